@@ -1,5 +1,6 @@
 /* Pinning a plate to scattered points. */
 #include "common/sum.cuh"
-#include "poisson/surface/steps.h"
+#include "poisson/surface/track_steps.h"
 
 SURFACE_PASSES(DEFINE_GPU_PASS)
+TRACK_PASSES(DEFINE_GPU_PASS)

@@ -55,7 +55,7 @@ static bool check_grid(Workspace *host, const Grids *grids, const uint8_t *roles
         if ((roles[cell] & ROLE_BITS) == ROLE_FIXED && is_far_mark(values[cell], others))
             return refuse_mark(workspace_monitor(host), grids->name_cell(grids->context, cell),
                                values[cell], others, grids->has_declared_mark,
-                               "To solve for such cells");
+                               "To take such cells as missing");
     return monitor_running(workspace_monitor(host));
 }
 

@@ -1,6 +1,8 @@
 /* The fixed cells around each region, and what they say of its values (see rims.c). */
 #pragma once
 
+#include <float.h>
+
 #include "common/ordering.h"
 #include "poisson/region_steps.h"
 
@@ -12,7 +14,7 @@ typedef struct ValueRange {
 
 typedef struct Rim {
     ValueRange range;
-    uint32_t has_fraction; /* some value is not a whole number */
+    uint32_t has_fraction; /* the rim has, or else the solution within it */
 } Rim;
 
 /* What a grid's equation allows to be done with its solution. */
@@ -36,15 +38,12 @@ typedef struct Rims {
     ValueRange *data_ranges; /* of each grid's fixed cells */
     const uint8_t *kinds;    /* a GridKind for each grid */
     uint32_t clamp;
+    bool is_plate;
     double accuracy; /* as a share of the data's range */
 } Rims;
 
-/*
- * The solver's accuracy follows the range of a whole grid, so one huge value could make it cover
- * every fraction of a distant void. But a void of small values has small errors in fact. Its
- * accuracy is therefore taken from no more than this multiple of its own rim's size.
- */
-#define MOST_RANGE_PER_RIM_SIZE 100
+/* A plate that bends has no exact test. Few values come this near to whole numbers by chance. */
+#define MOST_BENT_ROUNDING 1e-4
 
 PORTABLE void widen_range(ValueRange *range, double least, double greatest)
 {
@@ -131,6 +130,48 @@ PORTABLE void measure_data(const Rims *rims, Span span)
     }
 }
 
+/* Whether a cell's flows would balance, but for the weights' last bits, if all were rounded. */
+PORTABLE bool balances_if_rounded(const Rims *rims, uint32_t grid, size_t cell)
+{
+    Faces faces = faces_at(&rims->stencil, place_in_grid(&rims->stencil, grid, cell));
+    double net = 0;
+    double gross = 0;
+    UNROLLED
+    for (int side = 0; side < SIDES; side++) {
+        double rise = rint(READ(rims->value[faces.beyond[side]])) - rint(READ(rims->value[cell]));
+        net += faces.weight[side] * rise;
+        gross += faces.weight[side] * fabs(rise);
+    }
+    return fabs(net) <= SIDES * DBL_EPSILON * gross;
+}
+
+PORTABLE bool is_straight_if_rounded(const Rims *rims, size_t cell)
+{
+    uint8_t own = READ(rims->stencil.cells[cell]);
+    for (int side = WEST; side < SIDES; side += 2)
+        if ((own & OPEN(side)) && (own & OPEN(side + 1)) &&
+            rint(READ(rims->value[cell_beyond(&rims->stencil, cell, side)])) +
+                    rint(READ(rims->value[cell_beyond(&rims->stencil, cell, side + 1)])) !=
+                2 * rint(READ(rims->value[cell])))
+            return false;
+    return true;
+}
+
+PORTABLE void find_fraction(const Rims *rims, size_t cell)
+{
+    uint32_t grid = (uint32_t)cell / rims->stencil.grid_cells;
+    if (!has_free_cell(&rims->regions, cell) || rims->kinds[grid] != GRID_OF_VOIDS)
+        return;
+    ValueRange data = rims->data_ranges[grid];
+    double miss = fabs(READ(rims->value[cell]) - rint(READ(rims->value[cell])));
+    bool is_whole =
+        miss <= rims->accuracy * (greatest_of(data) - least_of(data)) &&
+        (rims->is_plate ? miss <= MOST_BENT_ROUNDING || is_straight_if_rounded(rims, cell)
+                        : balances_if_rounded(rims, grid, cell));
+    if (!is_whole)
+        atomic_raise_flag(&rims->of_region[region_of(&rims->regions, cell)].has_fraction);
+}
+
 PORTABLE void tidy_cell(const Rims *rims, size_t cell)
 {
     if (!has_free_cell(&rims->regions, cell))
@@ -141,13 +182,9 @@ PORTABLE void tidy_cell(const Rims *rims, size_t cell)
     Rim rim = rims->of_region[region_of(&rims->regions, cell)];
     ValueRange data = rims->data_ranges[grid];
     double value = rims->value[cell];
-    if (rims->kinds[grid] == GRID_OF_VOIDS && !rim.has_fraction) {
-        double size = GREATER(-least_of(rim.range), greatest_of(rim.range));
-        double range = LESSER(greatest_of(data) - least_of(data), MOST_RANGE_PER_RIM_SIZE * size);
-        /* Adding 0 turns -0 into 0. */
-        double whole = rint(value) + 0.0;
-        value = fabs(value - whole) <= rims->accuracy * range ? whole : value;
-    }
+    /* Adding 0 turns -0 into 0. */
+    if (rims->kinds[grid] == GRID_OF_VOIDS && !rim.has_fraction)
+        value = rint(value) + 0.0;
     if (rims->clamp != CLAMP_NONE) {
         ValueRange bounds = rims->clamp == CLAMP_RIM ? rim.range : data;
         value = GREATER(value, least_of(bounds));
@@ -160,5 +197,6 @@ PORTABLE void tidy_cell(const Rims *rims, size_t cell)
     PASS(INDEX, measure_rim, Rims)                                                                 \
     PASS(INDEX, check_rim, Rims)                                                                   \
     PASS(SPAN, measure_data, Rims, CPU_GRAIN, 0)                                                   \
+    PASS(INDEX, find_fraction, Rims)                                                               \
     PASS(INDEX, tidy_cell, Rims)
 RIM_PASSES(DECLARE_PASS)

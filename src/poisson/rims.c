@@ -9,9 +9,11 @@
  * the caller chooses whether they are clamped.
  *
  * The second is that a rim of whole numbers often has a fill of whole numbers, as on a plane. An
- * integer band truncates, so it would store 99.99999999 as 99. A value that is whole to within the
- * solver's accuracy is therefore rounded. That is not done where conductivities differ, since in a
- * good conductor just such tiny differences carry the flow.
+ * integer band truncates, so it would store 99.99999999 as 99. But to round a value because it is
+ * near a whole number would spoil the differences between cells, which are far smaller than the
+ * range that the solver's accuracy follows. So a region is rounded as a whole or not at all, and
+ * only if that gives the exact solution: the flows of the whole numbers must balance in every cell,
+ * or a plate must be straight. Where conductivities differ, nothing is rounded.
  */
 #include "poisson/rims.h"
 
@@ -79,9 +81,11 @@ bool tidy_solution(const Problem *problem)
     rims.data_ranges = ALLOCATE_ZEROED(device, ValueRange, grids);
     rims.kinds = UPLOAD(device, uint8_t, kinds, grids);
     rims.clamp = problem->options->clamp;
+    rims.is_plate = problem->options->biharmonic;
     rims.accuracy = LESSER(ERROR_PER_TOLERANCE * problem->options->tolerance, COARSEST_ROUNDING);
     if (!rims.data_ranges || !rims.kinds ||
         !RUN_PASS(device, measure_data, &rims, stencil_cells(&problem->stencil)) ||
+        !RUN_PASS(device, find_fraction, &rims, stencil_cells(&problem->stencil)) ||
         !RUN_PASS(device, tidy_cell, &rims, stencil_cells(&problem->stencil)))
         return false;
     rims_close(problem, &rims);

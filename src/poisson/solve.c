@@ -41,7 +41,7 @@ static bool check_numbers(const Problem *problem, const Preparation *batch)
 {
     static const char *const names[BAD_NUMBERS] = {"value", "source", "conductivity"};
     static const char *const hints[BAD_NUMBERS] = {
-        "A value must be finite. To solve for the cell, make it NULL, or pass option \"nodata\".",
+        "A value must be finite. If it is missing, make it NULL, or pass option \"nodata\".",
         "A source must be finite. Use 0 where there is none.",
         "A conductivity must be finite and not negative. Use 0 for a wall."};
     const double *const numbers[BAD_NUMBERS] = {batch->value, batch->source, batch->conductivity};

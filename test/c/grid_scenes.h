@@ -44,6 +44,7 @@ typedef struct Solved {
     Error error;
     double ms;
     size_t peak_bytes;
+    double progress; /* the last that was reported */
 } Solved;
 
 static inline void *zeroed(size_t count, size_t size)
@@ -314,6 +315,7 @@ static inline Solved solve_on(Device *on, const Scene *scene, SolverOptions opti
     Solved solved = {.value = zeroed(cells, sizeof(double))};
     bool done =
         monitor_running(monitor) && poisson_solve(device, host, &grids, &options, &solved.outcome);
+    solved.progress = monitor_progress(monitor).fraction;
     monitor_enter(monitor, PHASE_RETURN);
     if (done)
         workspace_copy(device, solved.value, grids.value, cells * sizeof(double));

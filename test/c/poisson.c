@@ -251,6 +251,27 @@ static void check_biharmonic(Recipe recipe)
     scene_free(&scene);
 }
 
+/* A solve that is cut short shows what progress it had reported by then. */
+static void check_plate_progress(Recipe recipe)
+{
+    Scene scene = scene_make(recipe);
+    for (size_t device = 0; device < device_count; device++) {
+        SolverOptions options = {.biharmonic = true, .tolerance = 1e-8};
+        Solved whole = solve_on(devices[device], &scene, options);
+        const char *fault = whole.error.code[0] ? whole.error.message : NULL;
+        for (uint64_t quarters = 1; quarters < 4; quarters++) {
+            options.max_iterations = whole.outcome.iterations * quarters / 4;
+            Solved part = solve_on(devices[device], &scene, options);
+            if (part.progress > 0.99 || fabs(part.progress - (double)quarters / 4) > 0.3)
+                fault = "far from the share of the iterations";
+            free(part.value);
+        }
+        report_scene("a plate's progress", &recipe, device, fault);
+        free(whole.value);
+    }
+    scene_free(&scene);
+}
+
 /* Between two ends of a slope, a long gap has a tiny residual well before it is straight. */
 static void check_long_gap(uint32_t length, double tolerance)
 {
@@ -372,6 +393,9 @@ int main(int count, char **arguments)
     check_spacings();
     check_biharmonic((Recipe){1, 80, 81, POINTS, EVEN, 1, 1, false, 2});
     check_biharmonic((Recipe){1, 300, 1, FRAME, EVEN, 1, 1, false, 4});
+    check_plate_progress((Recipe){1, 90, 70, HOLES, EVEN, 1, 1.5, false, 1});
+    check_plate_progress((Recipe){1, 40, 30, RUBBLE, EVEN, 1, 1, false, 5});
+    check_plate_progress((Recipe){1, 80, 81, POINTS, EVEN, 1, 1, false, 2});
     check_long_gap(300, 1e-3);
     check_long_gap(10000, 1e-4);
     check_extremes(1e300, 0);

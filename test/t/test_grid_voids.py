@@ -183,6 +183,56 @@ class TestVoids(GridTest):
             void = np.pad(random_voids(chance, (68, 88), 0.7, 5), 1)
             self.on_each_device(check, plane, np.where(void, np.nan, plane), base=base)
 
+    def test_even_slopes_over_millions_come_out_whole(self):
+        def check(session, plane, value):
+            for fill in ("harmonic", "spline", "biharmonic"):
+                np.testing.assert_array_equal(fill_voids(session, value, fill=fill), plane)
+
+        y, x = np.indices((40, 50))
+        void = np.pad(np.ones((36, 46), bool), 2)
+        for across, down in ((1000, 0), (200_001, -70_003)):
+            plane = -2e9 + across * x + down * y
+            self.on_each_device(check, plane, np.where(void, np.nan, plane), across=across)
+
+    def test_an_even_slope_across_a_whole_int32_band_needs_a_finer_tolerance(self):
+        y, x = np.indices((40, 50))
+        plane = -2e9 + 50_000_017 * x + 40_000_003 * y
+        value = np.where(np.pad(np.ones((36, 46), bool), 2), np.nan, plane)
+
+        def check(session):
+            for fill in ("harmonic", "spline", "biharmonic"):
+                answer = fill_voids(session, value, fill=fill, tolerance=1e-11)
+                np.testing.assert_array_equal(answer, plane)
+
+        self.on_each_device(check)
+
+    def test_a_spline_on_one_row_has_only_the_spacing_along_it(self):
+        def check(session):
+            row = np.array([[9, 73, np.nan]])
+            options = {"fill": "spline", "clamp": "none", "dx": 3}
+            ends = [fill_voids(session, row, 1, dy=dy, **options)[0, 2] for dy in (1, 3, 9)]
+            assert ends == pytest.approx([73 + 64 / 1.75] * 3)
+
+        self.on_each_device(check)
+
+    def test_rounding_spoils_no_flow(self):
+        def check(session, cells, end):
+            line = solve_array(session, Problem(np.array([[0, *[np.nan] * (cells - 2), end]])))
+            np.testing.assert_allclose(np.diff(line), end / (cells - 1), rtol=1e-7)
+
+        for cells, end in ((4, 1e6), (10_000, 1e7), (10_000, 5e3), (1000, 999_001)):
+            self.on_each_device(check, cells, end, end=end)
+
+    def test_a_large_range_keeps_its_fractions(self):
+        value = np.array([[0, np.nan, np.nan, 1e7]])
+
+        def check(session):
+            for fill in ("harmonic", "spline", "biharmonic"):
+                answer = fill_voids(session, value, fill=fill)
+                assert answer[0, 1] == pytest.approx(1e7 / 3, abs=0.1)
+
+        self.on_each_device(check)
+
     def test_other_values_are_not_rounded(self):
         """In the good conductors, heads differ from whole numbers by only about 1e-8."""
         value = np.array([[120, *[np.nan] * 28, 115]])

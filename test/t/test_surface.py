@@ -19,6 +19,29 @@ def wells(count, side, seed=0):
     return np.random.default_rng(seed).uniform(0, side, (2, count))
 
 
+def track(chance):
+    """Complex places on a straight, bowed or winding line of length 1, and values from 0 to 1."""
+    count = chance.choice([3, 5, 12, 40, 300])
+    along = np.linspace(-0.5, 0.5, count)
+    along += chance.choice([0, 0.25]) * chance.uniform(-1, 1, count) / count
+    bow = chance.choice([0, 0, 0.003, 0.02, 0.08]) * np.cos(chance.choice([3, 8]) * along + 0.3)
+    jitter = chance.choice([0, 1e-5, 1e-3, 3e-3, 1e-2]) * chance.normal(0, 1, count)
+    bearing = np.radians(chance.choice([0, 2, 10, 45, 80, 90, chance.uniform(0, 180)]))
+    places = (along + 1j * (bow + jitter)) * np.exp(1j * bearing)
+    noise = chance.choice([0, 0.1, 10]) * chance.uniform(-1, 1, count)
+    z = np.cos(chance.uniform(1, 9) * along + chance.choice([0, 1])) + noise
+    return places, (z - z.min()) / np.ptp(z)
+
+
+def on_the_globe(places, latitude):
+    """From radians on a plane that touches it, where a straight line is a great circle."""
+    middle = np.radians(latitude)
+    outward = np.cos(middle) - places.imag * np.sin(middle)
+    upward = np.sin(middle) + places.imag * np.cos(middle)
+    lon = np.arctan2(places.real, outward)
+    return 6 + np.degrees(lon), np.degrees(np.arctan2(upward, np.hypot(places.real, outward)))
+
+
 def call(cell, **options):
     return f"SELECT * FROM gpu_surface('points', {cell}, {options_of(options)})"
 
@@ -132,6 +155,11 @@ class TestSurface(GridTest):
             flow[(y - y.min()).astype(int), (x - x.min()).astype(int)] = 0
             assert abs(flow).max() < 1e-6
 
+    def test_a_membrane_keeps_to_the_range_rather_than_reach_a_peak_between_centres(self):
+        self.load([0.5, 10.5, 5.5, 2.5], [0.5, 0.5, 5.5, 9.5], [0, 0, 100, 0])
+        for surface in self.surfaces(1, tension=1):
+            assert 98 < surface.at(5.5, 5.5) < surface.value.max() <= 100
+
     def test_one_two_and_collinear_points(self):
         self.load([3.5], [-7], [42])
         for surface in self.surfaces(1):
@@ -154,6 +182,73 @@ class TestSurface(GridTest):
         self.load(along + chance.normal(0, 0.02, 30), along, chance.normal(0, 1, 30))
         for surface in self.surfaces(1):
             assert abs(surface.value).max() < 5
+
+    def test_a_transect_in_degrees_is_not_tilted(self):
+        for length in (0.1, 0.01):
+            along = np.array([0, 0.5, 1]) * length
+            self.load(6 + along, 50 + along, [20, 21, 20], ("lon", "lat"))
+            for surface in self.surfaces(length / 20):
+                assert 19.8 < surface.value.min() < surface.value.max() < 21.2
+
+    def test_tracks_stay_near_the_range_of_their_values(self):
+        chance = np.random.default_rng(0)
+        for case in range(60):
+            places, z = track(chance)
+            if case % 3:
+                places *= 10 ** chance.uniform(-5, 0)
+                x, y = on_the_globe(places, chance.choice([0, 5, -35, 50, 62]))
+            else:
+                places *= 10 ** chance.uniform(0, 6)
+                x, y = places.real + 5e5, places.imag - 4e6
+            self.load(x, y, z, ("lon", "lat") if case % 3 else ("x", "y"))
+            for surface in self.surfaces(max(np.ptp(x), np.ptp(y)) / 10 ** chance.uniform(0.3, 2)):
+                assert abs(surface.value - 0.5).max() < 1.5, case
+
+    def test_a_track_has_no_cliff_as_its_cell_or_its_width_changes(self):
+        def corner(offset, cell):
+            self.load([0, 500 - offset, 1000], [0, 500 + offset, 1000], [20, 21, 20])
+            return [surface.value[-1, 0] for surface in self.surfaces(cell)]
+
+        assert np.ptp([corner(2, cell) for cell in (50, 20, 10, 5)]) < 0.1
+        widening = [corner(offset, 50) for offset in (0, 0.01, 1, *range(10, 400, 10))]
+        assert abs(np.diff(widening, axis=0)).max() < 0.25
+        assert widening[-1] == pytest.approx([20 + 500 / 390] * len(self.sessions))
+
+    def test_a_plane_in_a_long_strip_or_from_a_track_and_two_wells(self):
+        along = np.linspace(0, 60, 200)
+        for x, y in (wells(50, 1) * [[200], [10]], np.c_[[along, along], [[0, 60], [60, 0]]]):
+            self.load(x, y, 3 + 2 * x - y)
+            for surface in self.surfaces(1):
+                assert abs(surface.value - (3 + 2 * surface.x - surface.y)).max() < 1e-4
+
+    def test_merging_comes_before_the_plane(self):
+        x, y = np.array([[0, 3, 0, 1000], [0, 0, 3, 1000]])
+        self.load(x, y, 3 + 2 * x - y)
+        for surface in self.surfaces(20):
+            assert abs(surface.value - (3 + (surface.x + surface.y) / 2)).max() < 1e-4
+
+    def test_a_column_of_points_gets_a_view_that_works(self):
+        places = ["point(x, y)"]
+        if self.sql.run("SELECT 1 FROM pg_available_extensions WHERE name = 'postgis'"):
+            self.sql.run("CREATE EXTENSION IF NOT EXISTS postgis")
+            places += ["ST_Point(x, y)", "ST_Point(x, y)::geography"]
+        self.load([0, 1, 0, 1], [0, 0, 1, 1], [1, 2, 3, 4])
+        for place in places:
+            self.sql.run(f'CREATE TABLE sites AS SELECT {place} AS "The place", z FROM points')
+            for function in ("gpu_surface('{}', 1)", "gpu_poisson('{}')"):
+                query = f"SELECT round(value) FROM {function}"
+                self.assert_fails("42703", "no x column", self.sql.run, query.format("sites"))
+                columns = re.findall("a view that has (.* AS x) and (.* AS y)", self.sql.messages)
+                self.sql.run(f"CREATE VIEW apart AS SELECT {', '.join(columns[-1])}, z FROM sites")
+                assert np.ravel(self.sql.run(query.format("apart"))).tolist() == list("1234")
+                self.sql.run("DROP VIEW apart")
+            self.sql.run("DROP TABLE sites")
+
+    def test_centres_are_the_numbers_that_one_would_type(self):
+        self.load([0, 90], [0, 0], [1, 1])
+        for cell in ("0.07", "0.1", "0.3", "1.1", "0.0123"):
+            query = f"SELECT count(*) FROM ({call(cell)}) s WHERE x <> round(x::numeric, 4)::float8"
+            assert self.sql.value(query) == "0", cell
 
     def test_longitudes_and_latitudes_are_measured_on_the_ground(self):
         """At 60 degrees a small survey is one on a plane, whose x is halved."""

@@ -1,6 +1,8 @@
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
 #include "pg/poisson/columns.h"
+#include "utils/builtins.h"
 
 const Role grid_roles[GRID_COLUMNS] = {
     {"x", USUALLY("x", "lon", "lng", "longitude", "easting", "col", "column")},
@@ -10,6 +12,24 @@ const Role grid_roles[GRID_COLUMNS] = {
     {"conductivity", USUALLY("conductivity")},
     {.name = "grid"},
 };
+
+void refuse_missing_column(const InputTable *table, int role)
+{
+    const char *hint = NULL;
+    FOR_EACH_FREE_COLUMN (attribute, table) {
+        Oid type = column_type(table, attribute);
+        if (role < AXES && (type == POINTOID || type_is_postgis(type))) {
+            const char *name = quote_identifier(column_name(table, attribute));
+            hint = psprintf(type == POINTOID ? "Pass a view that has %s[0] AS x and %s[1] AS y."
+                                             : "Pass a view that has ST_X(%s::geometry) AS x and "
+                                               "ST_Y(%s::geometry) AS y.",
+                            name, name);
+            hint = psprintf("%s If they are degrees, call them lon and lat.", hint);
+            break;
+        }
+    }
+    refuse_missing_role(table, &grid_roles[role], hint);
+}
 
 bool names_are_degrees(const InputTable *table, const char *x, const char *y,
                        const char *for_a_plane)

@@ -12,3 +12,6 @@ extern const Role grid_roles[GRID_COLUMNS];
  */
 bool names_are_degrees(const InputTable *table, const char *x, const char *y,
                        const char *for_a_plane);
+
+/* If a coordinate is missing and a column holds points, the hint says how to take them apart. */
+__attribute__((noreturn)) void refuse_missing_column(const InputTable *table, int role);

@@ -18,7 +18,7 @@ static RowStream *lay_surface(const Call *call)
         if (role == GRID_VALUE)
             found[role] = find_role(&points, &grid_roles[role], names[role]);
         if (!found[role])
-            refuse_missing_role(&points, &grid_roles[role], NULL);
+            refuse_missing_column(&points, role);
         asked.columns[role] = column_skip_nulls(
             &points, take_role(&points, &grid_roles[role], COLUMN_REAL, found[role]));
     }

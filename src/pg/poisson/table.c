@@ -37,7 +37,7 @@ static void take_cell_columns(InputTable *cells, const NullableDatum *names, Tab
         AttrNumber found =
             role < AXES ? axes[role] : find_role(cells, &grid_roles[role], names[role]);
         if (!found && (role == GRID_X || role == GRID_VALUE))
-            refuse_missing_role(cells, &grid_roles[role], NULL);
+            refuse_missing_column(cells, role);
         if (found && role == GRID_SOURCE && names[role].isnull && !holds_numbers(cells, found))
             found = InvalidAttrNumber;
         asked->columns[role] = take_column(cells, role, found);

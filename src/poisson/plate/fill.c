@@ -79,7 +79,8 @@ static bool fill_group(const Problem *problem, PlateFill fill, Outcome *outcome)
         (!problem->options->is_taut && (problem->has_null_cells || findings[MAY_BE_LOOSE]) &&
          !slacken(device, &fill)) ||
         !plate_solver_open(&solver, problem, &fill.plate, fill.skew, fill.heights) ||
-        !plate_solver_run(&solver, outcome) || !RUN_PASS(device, keep_plate_height, &fill, cells) ||
+        !plate_solver_run(&solver, 1, outcome) ||
+        !RUN_PASS(device, keep_plate_height, &fill, cells) ||
         !workspace_copy(device, findings, fill.findings, sizeof findings))
         return false;
     plate_solver_close(&solver);

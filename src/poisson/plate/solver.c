@@ -29,6 +29,9 @@
 #define GPU_ITERATION_NS 600000
 #define GPU_NS_PER_NODE 0.25
 
+/* Without slack, a round takes about this share of the iterations that are left. */
+#define ROUND_SHARE 0.9
+
 PLATE_SOLVER_PASSES(DEFINE_CPU_PASS)
 
 bool plate_solver_open(PlateSolver *solver, const Problem *problem, const Plate *plate, int skew,
@@ -37,6 +40,7 @@ bool plate_solver_open(PlateSolver *solver, const Problem *problem, const Plate 
     Workspace *device = problem->device;
     solver->problem = problem;
     solver->iterations = 0;
+    solver->done = 0;
     if (!plate_cycle_open(&solver->cycle, device, plate, skew))
         return false;
     const PlateLevel *finest = solver->cycle.levels;
@@ -48,7 +52,7 @@ bool plate_solver_open(PlateSolver *solver, const Problem *problem, const Plate 
                                   .compliance = finest->compliance,
                                   .progress = ALLOCATE_ZEROED(device, PlateProgress, plate->grids),
                                   .totals = problem->sums.totals,
-                                  .status = ALLOCATE_ZEROED(device, BatchStatus, 1),
+                                  .status = ALLOCATE_ZEROED(device, PlateStatus, 1),
                                   .tolerance = problem->options->tolerance};
     solver->cg.heights = heights;
     return solver->cg.direction && solver->cg.progress && solver->cg.status;
@@ -60,7 +64,7 @@ void plate_solver_close(PlateSolver *solver)
     RELEASE(solver->problem->device, solver->cg.direction, solver->cg.progress, solver->cg.status);
 }
 
-static bool take_status(const PlateSolver *solver, BatchStatus *status)
+static bool take_status(const PlateSolver *solver, PlateStatus *status)
 {
     Workspace *device = solver->problem->device;
     return workspace_copy(device, status, solver->cg.status, sizeof *status) &&
@@ -87,7 +91,7 @@ static bool cut_if_slow(PlateSolver *solver)
            RUN_PASS(problem->device, plate_restart, &solver->cg, plate->grids);
 }
 
-static bool iterate(PlateSolver *solver, BatchStatus *status)
+static bool iterate(PlateSolver *solver, PlateStatus *status)
 {
     Workspace *device = solver->problem->device;
     const PlateIteration *cg = &solver->cg;
@@ -101,25 +105,48 @@ static bool iterate(PlateSolver *solver, BatchStatus *status)
            RUN_PASS(device, plate_judge_step, cg, sums.segments) && take_status(solver, status);
 }
 
-bool plate_solver_run(PlateSolver *solver, Outcome *outcome)
+/*
+ * The residual is small long before the error is, so it cannot tell the progress. That goes by the
+ * digits that the slower of the two has gained, and the round ends at the share `done`.
+ */
+static bool run_round(PlateSolver *solver, PlateStatus *status, double done)
+{
+    const Problem *problem = solver->problem;
+    double begun = solver->done;
+    double most_digits = 0;
+    while (status->batch.unsolved_grid) {
+        double digits = log10(fmax(status->excess.real, 1));
+        most_digits = fmax(most_digits, digits);
+        if (digits > 0)
+            solver->done = fmax(solver->done, done - (done - begun) * digits / most_digits);
+        monitor_set_share(workspace_monitor(problem->device), solver->done, solver->done);
+        if (!convergence_may_continue(problem, &status->batch, solver->iterations,
+                                      DEFAULT_MAX_ITERATIONS) ||
+            !cut_if_slow(solver) || !iterate(solver, status))
+            return false;
+    }
+    solver->done = done;
+    return true;
+}
+
+bool plate_solver_run(PlateSolver *solver, double done, Outcome *outcome)
 {
     const Problem *problem = solver->problem;
     PlateIteration *cg = &solver->cg;
     if (!RUN_PASS(problem->device, plate_reopen, cg, cg->plate.grids))
         return false;
     for (cg->round = 0;; cg->round++) {
-        BatchStatus status;
+        PlateStatus status;
         if (!RUN_PASS(problem->device, plate_true_residual, cg, problem->sums) ||
             !RUN_PASS(problem->device, plate_begin_round, cg, cg->plate.grids) ||
             !take_status(solver, &status))
             return false;
-        outcome_raise(outcome, &status, solver->iterations);
-        if (!status.unsolved_grid)
+        outcome_raise(outcome, &status.batch, solver->iterations);
+        if (!status.batch.unsolved_grid)
             return true;
-        while (status.unsolved_grid)
-            if (!convergence_may_continue(problem, &status, solver->iterations,
-                                          DEFAULT_MAX_ITERATIONS) ||
-                !cut_if_slow(solver) || !iterate(solver, &status))
-                return false;
+        /* With slack, the first round takes about half, and any number may follow. */
+        double share = cg->plate.slack ? 1.0 / (cg->round + 2) : ROUND_SHARE;
+        if (!run_round(solver, &status, solver->done + share * (done - solver->done)))
+            return false;
     }
 }

@@ -10,6 +10,7 @@ typedef struct PlateSolver {
     PlateCycle cycle;
     PlateIteration cg;
     uint64_t iterations;
+    double done; /* the share of all its runs that has been reported */
 } PlateSolver;
 
 /* `heights` has the fixed cells' heights, which are at most about 1, and a guess at the others. */
@@ -17,5 +18,8 @@ bool plate_solver_open(PlateSolver *solver, const Problem *problem, const Plate 
                        double *heights);
 void plate_solver_close(PlateSolver *solver);
 
-/* It may be called again after the plate's load has changed, and goes on from the last heights. */
-bool plate_solver_run(PlateSolver *solver, Outcome *outcome);
+/*
+ * It may be called again after the plate's load has changed, and goes on from the last heights.
+ * After this run, the share `done` of the work is over.
+ */
+bool plate_solver_run(PlateSolver *solver, double done, Outcome *outcome);

@@ -34,6 +34,11 @@ typedef struct PlateProgress {
     bool is_solved;
 } PlateProgress;
 
+typedef struct PlateStatus {
+    BatchStatus batch;
+    OrderedReal excess; /* the greatest factor by which a residual or an error must still fall */
+} PlateStatus;
+
 typedef struct PlateIteration {
     Plate plate;
     double *heights;
@@ -44,7 +49,7 @@ typedef struct PlateIteration {
     const float *compliance;
     PlateProgress *progress;
     const SumTerms *totals;
-    BatchStatus *status;
+    PlateStatus *status;
     double tolerance;
     uint32_t round;
 } PlateIteration;
@@ -88,8 +93,8 @@ PORTABLE double allowed_error(const PlateIteration *cg, double greatest_height)
 
 PORTABLE void report_unsolved(const PlateIteration *cg, size_t number, double norm)
 {
-    raise_real(&cg->status->unsolved_residual, norm / cg->progress[number].reference);
-    atomic_raise64(&cg->status->unsolved_grid, ~(uint64_t)number);
+    raise_real(&cg->status->batch.unsolved_residual, norm / cg->progress[number].reference);
+    atomic_raise64(&cg->status->batch.unsolved_grid, ~(uint64_t)number);
 }
 
 PORTABLE void plate_begin_round(const PlateIteration *cg, size_t number)
@@ -114,7 +119,7 @@ PORTABLE void plate_begin_round(const PlateIteration *cg, size_t number)
         norm == 0 || (norm <= small && grid->move <= allowed_error(cg, terms[2])) ||
         (norm <= rounding && is_stuck);
     if (grid->is_solved) {
-        raise_real(&cg->status->residual, norm > 0 ? norm / grid->reference : 0);
+        raise_real(&cg->status->batch.residual, norm > 0 ? norm / grid->reference : 0);
         return;
     }
     if (is_slow && can_cut)
@@ -191,8 +196,11 @@ PORTABLE void plate_judge_step(const PlateIteration *cg, size_t number)
     double error = GREATER(grid->shortfall * grid->correction, terms[1]);
     grid->move += terms[1];
     grid->is_resting = norm <= grid->goal && error <= allowed_error(cg, terms[2]);
-    if (!grid->is_resting)
-        report_unsolved(cg, number, norm);
+    if (grid->is_resting)
+        return;
+    report_unsolved(cg, number, norm);
+    raise_real(&cg->status->excess,
+               GREATER(norm / grid->goal, error / allowed_error(cg, terms[2])));
 }
 
 /* For a new cycle, which the earlier directions say nothing about. */

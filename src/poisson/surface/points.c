@@ -19,16 +19,7 @@
 /* A point that is this share of a cell past a centre is there by rounding, and adds no line. */
 #define ROUNDING_CELLS 1e-6
 
-/* Points within so many cells of a line may be on one, once each cell has merged its own. */
-#define NARROW_CELLS 2
-
-/*
- * Points within half a cell of a line that is a hundred times as long as that are put on it. Their
- * noise would otherwise be taken for a steep slope across the line, and continued far from it.
- */
-#define ON_LINE_CELLS 0.5
-#define ON_LINE_SHARE 0.01
-
+#define EXACT_POWERS_OF_TEN 22 /* in a double */
 #define MOST_DEGREES 721
 #define POINTS_BETWEEN_CHECKS 65536
 
@@ -224,6 +215,20 @@ static bool refuse_cell(const Survey *survey)
     return monitor_fail(survey->monitor, &error);
 }
 
+/* One over a whole number, or else the shortest decimal. Failing both, it is the cell over 1. */
+static Fraction as_fraction(double cell)
+{
+    if (1 / cell == rint(1 / cell))
+        return (Fraction){1, 1 / cell};
+    double power = 1;
+    for (int digits = 0; digits <= EXACT_POWERS_OF_TEN; digits++) {
+        if (rint(cell * power) / power == cell)
+            return (Fraction){rint(cell * power), power};
+        power *= 10;
+    }
+    return (Fraction){cell, 1};
+}
+
 static bool lay_cells(const Survey *survey)
 {
     Scatter *scatter = survey->scatter;
@@ -235,6 +240,7 @@ static bool lay_cells(const Survey *survey)
                               "a cell of %s is too large for the globe", spell_real(cell).text);
     if (!fits(survey, cell, most_cells(survey)))
         return refuse_cell(survey);
+    scatter->cell = as_fraction(cell);
     for (int axis = 0; axis < AXES; axis++) {
         Extremes multiples = cover(survey, axis, cell);
         scatter->first[axis] = multiples.least;
@@ -243,62 +249,17 @@ static bool lay_cells(const Survey *survey)
     return true;
 }
 
-static SurfacePoint in_cells(const Scatter *scatter, SurfacePoint point)
-{
-    for (int axis = 0; axis < AXES; axis++)
-        point.at[axis] = (point.at[axis] - scatter_centre(scatter, axis, 0)) / scatter->asked->cell;
-    return point;
-}
-
-/* The line through the two points that are farthest apart along the longer side. */
-typedef struct Chord {
-    SurfacePoint start;
-    double normal[AXES];
-    double length;
-} Chord;
-
-static Chord chord_of(const Survey *survey)
-{
-    const Scatter *scatter = survey->scatter;
-    const SurfacePoint(*ends)[2] = survey->ends;
-    int longer = ends[GRID_Y][1].at[GRID_Y] - ends[GRID_Y][0].at[GRID_Y] >
-                 ends[GRID_X][1].at[GRID_X] - ends[GRID_X][0].at[GRID_X];
-    SurfacePoint start = in_cells(scatter, ends[longer][0]);
-    SurfacePoint end = in_cells(scatter, ends[longer][1]);
-    double x = end.at[GRID_X] - start.at[GRID_X];
-    double y = end.at[GRID_Y] - start.at[GRID_Y];
-    double length = hypot(x, y);
-    return length > 0 ? (Chord){start, {-y / length, x / length}, length} : (Chord){.start = start};
-}
-
-static double offset_from(const Chord *chord, const SurfacePoint *point)
-{
-    return (point->at[GRID_X] - chord->start.at[GRID_X]) * chord->normal[GRID_X] +
-           (point->at[GRID_Y] - chord->start.at[GRID_Y]) * chord->normal[GRID_Y];
-}
-
-static bool may_go_on(const Survey *survey, size_t point)
-{
-    return point % POINTS_BETWEEN_CHECKS != 0 || monitor_running(survey->monitor);
-}
-
 static bool place_points(const Survey *survey)
 {
     Scatter *scatter = survey->scatter;
-    Chord chord = chord_of(survey);
-    double farthest = 0;
-    for (size_t i = 0; i < scatter->count && may_go_on(survey, i); i++) {
-        scatter->points[i] = in_cells(scatter, scatter->points[i]);
-        farthest = GREATER(farthest, fabs(offset_from(&chord, &scatter->points[i])));
-    }
-    scatter->is_narrow = farthest < NARROW_CELLS;
-    bool is_line = farthest < LESSER(ON_LINE_CELLS, ON_LINE_SHARE * chord.length);
-    for (size_t i = 0; is_line && i < scatter->count && may_go_on(survey, i); i++) {
-        double offset = offset_from(&chord, &scatter->points[i]);
+    for (size_t i = 0; i < scatter->count; i++) {
+        double *at = scatter->points[i].at;
         for (int axis = 0; axis < AXES; axis++)
-            scatter->points[i].at[axis] -= offset * chord.normal[axis];
+            at[axis] = (at[axis] - scatter_centre(scatter, axis, 0)) / scatter->asked->cell;
+        if (i % POINTS_BETWEEN_CHECKS == 0 && !monitor_running(survey->monitor))
+            return false;
     }
-    return monitor_running(survey->monitor);
+    return true;
 }
 
 bool scatter_read(Scatter *scatter, Workspace *host, const Input *input)

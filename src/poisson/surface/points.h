@@ -10,6 +10,11 @@ typedef struct SurfacePoint {
     double value;
 } SurfacePoint;
 
+typedef struct Fraction {
+    double numerator;
+    double denominator;
+} Fraction;
+
 typedef struct Scatter {
     const SurfaceParameters *asked;
     SurfacePoint *points; /* on the host; once they are covered, in cells from the first centre */
@@ -17,7 +22,7 @@ typedef struct Scatter {
     Extremes values;
     double first[AXES]; /* the first centre, as a multiple of the cell */
     uint32_t lines[AXES];
-    bool is_narrow; /* the points may all be taken for one line, about which a plate could tilt */
+    Fraction cell;
 } Scatter;
 
 /* Takes the rows that have a value, checks them, and finds the cells. There may be no points. */
@@ -26,7 +31,5 @@ bool scatter_read(Scatter *scatter, Workspace *host, const Input *input);
 /* A tenth times 3 is not the double that is nearest to 0.3, but 3 over 10 is. */
 static inline double scatter_centre(const Scatter *scatter, int axis, uint32_t line)
 {
-    double multiple = scatter->first[axis] + line;
-    double per_unit = 1 / scatter->asked->cell;
-    return per_unit == rint(per_unit) ? multiple / per_unit : multiple * scatter->asked->cell;
+    return (scatter->first[axis] + line) * scatter->cell.numerator / scatter->cell.denominator;
 }

@@ -4,6 +4,7 @@
 #include "common/atomics.h"
 #include "engine/sum.h"
 #include "poisson/plate/energy.h"
+#include "poisson/surface/ground.h"
 #include "poisson/surface/points.h"
 
 /* Nearer than this, points are as good as in one cell, even if a cell's edge runs between them. */
@@ -32,10 +33,11 @@ typedef struct Pinning {
     double stiffness; /* of a pin, as a multiple of the plate's own */
     double least;     /* the bounds on the result */
     double greatest;
+    Ground ground;
+    Plane trend; /* the plate's heights are measured from it */
     PointSums *sums;
     Pin *pins; /* for each cell; one without points has a height of NaN */
     uint8_t *cells;
-    float *slack; /* NULL unless the pins may be on one line */
     Springs *springs;
     double *load;
     double *heights;
@@ -113,9 +115,6 @@ PORTABLE SumTerms make_surface_pin(const Pinning *step, size_t cell)
                     (x + 1 < step->plate.width ? OPEN(EAST) : 0) |
                     (y + 1 < step->plate.height ? OPEN(SOUTH) : 0);
     step->cells[cell] = (uint8_t)(byte | (are_open((uint8_t)byte, EAST, SOUTH) ? HAS_TWIST : 0));
-    double longer = GREATER(step->plate.width, step->plate.height);
-    if (step->slack)
-        step->slack[cell] = (float)(SLACK / (longer * longer));
     SumTerms terms = {{(double)has_points}};
     return terms;
 }
@@ -126,7 +125,6 @@ typedef struct Seat {
     size_t square;
     double x;
     double y;
-    double stiffness;
 } Seat;
 
 PORTABLE Seat seat_of(const Pinning *step, size_t cell)
@@ -135,14 +133,18 @@ PORTABLE Seat seat_of(const Pinning *step, size_t cell)
     uint8_t byte = step->cells[cell];
     bool is_west = !(byte & OPEN(EAST)) || (pin->offsets[GRID_X] < 0 && (byte & OPEN(WEST)));
     bool is_north = !(byte & OPEN(SOUTH)) || (pin->offsets[GRID_Y] < 0 && (byte & OPEN(NORTH)));
+    Seat seat = {cell - is_west - (is_north ? step->plate.width : 0),
+                 pin->offsets[GRID_X] + is_west, pin->offsets[GRID_Y] + is_north};
+    return seat;
+}
+
+PORTABLE double pin_stiffness(const Pinning *step, size_t cell)
+{
     const PlateRow *row = &step->plate.rows[(uint32_t)cell / step->plate.width];
     /* The plate's stiffness at a square cell of the same area. */
     double bound =
         64 * sqrt(row->bend_x * row->bend_y) + 8 * row->tension * sqrt(row->face_x * row->face_y);
-    Seat seat = {cell - is_west - (is_north ? step->plate.width : 0),
-                 pin->offsets[GRID_X] + is_west, pin->offsets[GRID_Y] + is_north,
-                 step->stiffness * bound};
-    return seat;
+    return step->stiffness * bound;
 }
 
 PORTABLE size_t corner_cell(const Plate *plate, size_t square, int corner)
@@ -155,6 +157,32 @@ PORTABLE bool has_pin(const Pinning *step, size_t cell)
     return !isnan(step->pins[cell].height);
 }
 
+PORTABLE Position centre_position(const Pinning *step, size_t cell)
+{
+    uint32_t row = (uint32_t)cell / step->plate.width;
+    return position_of(&step->ground, (uint32_t)cell % step->plate.width, row);
+}
+
+/* It is interpolated as heights are, so a trend that is taken from a pin comes back exactly. */
+PORTABLE Position pin_position(const Pinning *step, size_t cell)
+{
+    Seat seat = seat_of(step, cell);
+    Position sum = {0, 0};
+    for (int corner = 0; corner < CORNERS; corner++) {
+        Position at = centre_position(step, corner_cell(&step->plate, seat.square, corner));
+        sum.east += corner_share(corner, seat.x, seat.y) * at.east;
+        sum.north += corner_share(corner, seat.x, seat.y) * at.north;
+    }
+    return sum;
+}
+
+PORTABLE void detrend_surface_pin(const Pinning *step, size_t cell)
+{
+    if (has_pin(step, cell))
+        step->pins[cell].target = step->pins[cell].height -=
+            height_on(&step->trend, pin_position(step, cell));
+}
+
 PORTABLE void spring_surface_square(const Pinning *step, size_t square)
 {
     Springs springs = {{0}};
@@ -164,7 +192,7 @@ PORTABLE void spring_surface_square(const Pinning *step, size_t square)
             continue;
         Seat seat = seat_of(step, cell);
         if (seat.square == square)
-            add_spring(&springs, seat.stiffness, seat.x, seat.y);
+            add_spring(&springs, pin_stiffness(step, cell), seat.x, seat.y);
     }
     step->springs[square] = springs;
 }
@@ -182,8 +210,8 @@ PORTABLE void load_surface_cell(const Pinning *step, size_t cell)
                 continue;
             Seat seat = seat_of(step, pinned);
             if (seat.square == square)
-                load +=
-                    seat.stiffness * corner_share(own, seat.x, seat.y) * step->pins[pinned].target;
+                load += pin_stiffness(step, pinned) * corner_share(own, seat.x, seat.y) *
+                        step->pins[pinned].target;
         }
     }
     step->load[cell] = load;
@@ -204,13 +232,15 @@ PORTABLE void tighten_surface_pin(const Pinning *step, size_t cell)
 
 PORTABLE void value_surface_cell(const Pinning *step, size_t cell)
 {
-    double value = step->datum + step->heights[cell] * step->unit;
+    double height = step->heights[cell] + height_on(&step->trend, centre_position(step, cell));
+    double value = step->datum + height * step->unit;
     step->heights[cell] = fmin(fmax(value, step->least), step->greatest);
 }
 
 #define SURFACE_PASSES(PASS)                                                                       \
     PASS(INDEX, sum_surface_point, Pinning)                                                        \
     PASS(SUM, make_surface_pin, Pinning)                                                           \
+    PASS(INDEX, detrend_surface_pin, Pinning)                                                      \
     PASS(INDEX, spring_surface_square, Pinning)                                                    \
     PASS(INDEX, load_surface_cell, Pinning)                                                        \
     PASS(INDEX, tighten_surface_pin, Pinning)                                                      \

@@ -11,6 +11,8 @@
  * are soft, and the plate is solved again after each spring's far end has been moved by as much as
  * the plate missed its pin (an augmented Lagrangian). Where pins are a few cells apart, that cuts
  * the miss a hundredfold. Pins that the cells cannot all satisfy keep a least-squares compromise.
+ *
+ * Pins along a line leave the plate free to tilt about it, which track.c prevents.
  */
 #include "poisson/surface/surface.h"
 
@@ -18,7 +20,7 @@
 
 #include "engine/cpu_sum.h"
 #include "poisson/plate/solver.h"
-#include "poisson/surface/steps.h"
+#include "poisson/surface/track.h"
 #include "poisson/table/globe.h"
 
 /*
@@ -48,8 +50,6 @@ static double make_pins(const Problem *problem, const Scatter *scatter, Pinning 
     step->points = UPLOAD(device, SurfacePoint, scatter->points, scatter->count);
     step->sums = ALLOCATE_ZEROED(device, PointSums, cells);
     step->pins = ALLOCATE(device, Pin, cells);
-    if (scatter->is_narrow)
-        step->plate.slack = step->slack = ALLOCATE(device, float, cells);
     step->plate.cells = step->cells = ALLOCATE(device, uint8_t, cells);
     if (!monitor_running(workspace_monitor(device)) ||
         !RUN_PASS(device, sum_surface_point, step, scatter->count) ||
@@ -60,9 +60,20 @@ static double make_pins(const Problem *problem, const Scatter *scatter, Pinning 
     return totals.of[0];
 }
 
-static bool weigh_rows(const Problem *problem, const Scatter *scatter, double pins, Plate *plate,
+static Ground ground_of(const Scatter *scatter, const Axis axes[AXES], Spacing spacing)
+{
+    double middle_y = (axes[GRID_Y].lines - 1) / 2.0;
+    double cell = scatter->asked->cell;
+    return (Ground){(axes[GRID_X].lines - 1) / 2.0, middle_y,
+                    scatter->asked->is_on_globe ? 1 / sqrt(globe_tension(spacing)) : 0,
+                    cell * RADIANS_PER_DEGREE,
+                    (scatter_centre(scatter, GRID_Y, 0) + middle_y * cell) * RADIANS_PER_DEGREE};
+}
+
+static bool weigh_rows(const Problem *problem, const Scatter *scatter, double pins, Pinning *step,
                        int *skew)
 {
+    Plate *plate = &step->plate;
     double *widths = ALLOCATE(problem->host, double, plate->height);
     PlateRow *rows = ALLOCATE(problem->host, PlateRow, plate->height);
     if (!widths || !rows)
@@ -75,12 +86,23 @@ static bool weigh_rows(const Problem *problem, const Scatter *scatter, double pi
     }
     Spacing spacing =
         plate->is_curved ? globe_measure(axes, widths, plate->height) : (Spacing){1, 1};
+    step->ground = ground_of(scatter, axes, spacing);
+    Restraint restraint;
+    if (!restrain_track(problem, step, &restraint))
+        return false;
     Weights weights = plate_weights(spacing);
     double area = (double)plate_cells(plate) / sqrt(weights.across * weights.down);
     double bending = (1 - scatter->asked->tension) * BEND_SHARE * BEND_SHARE * area / pins;
     double sum = bending + scatter->asked->tension;
     double tension =
         scatter->asked->tension / sum + (plate->is_curved ? globe_tension(spacing) : 0);
+    double restraining = restraint.tension * bending / sum;
+    tension += restraining;
+    /* Two tensions, toward the level and toward the trend, are one toward their weighted mean. */
+    double share = restraining > 0 ? restraining / tension : 0;
+    Plane trend = restraint.trend;
+    step->trend =
+        (Plane){share * trend.height, {share * trend.slope.east, share * trend.slope.north}};
     double narrowest = 1;
     for (uint32_t y = 0; y < plate->height; y++) {
         double width = plate->is_curved ? widths[y] : 1;
@@ -105,13 +127,14 @@ static bool pull_plate(const Problem *problem, Pinning *step, int skew, Outcome 
     step->plate.load = step->load = ALLOCATE(device, double, cells);
     step->heights = ALLOCATE_ZEROED(device, double, cells);
     if (!monitor_running(workspace_monitor(device)) ||
+        !RUN_PASS(device, detrend_surface_pin, step, cells) ||
         !RUN_PASS(device, spring_surface_square, step, cells) ||
         !plate_solver_open(&solver, problem, &step->plate, skew, step->heights))
         return false;
     for (int solve = 0; solve < SOLVES; solve++)
         if ((solve > 0 && !RUN_PASS(device, tighten_surface_pin, step, cells)) ||
             !RUN_PASS(device, load_surface_cell, step, cells) ||
-            !plate_solver_run(&solver, outcome))
+            !plate_solver_run(&solver, (solve + 1.0) / SOLVES, outcome))
             return false;
     plate_solver_close(&solver);
     RELEASE(device, step->springs, step->load);
@@ -143,10 +166,10 @@ double *surface_solve(Workspace *device, Workspace *host, const Scatter *scatter
         return NULL;
     double pins = make_pins(&problem, scatter, &step);
     int skew;
-    if (pins == 0 || !weigh_rows(&problem, scatter, pins, &step.plate, &skew) ||
+    if (pins == 0 || !weigh_rows(&problem, scatter, pins, &step, &skew) ||
         !pull_plate(&problem, &step, skew, outcome) ||
         !RUN_PASS(device, value_surface_cell, &step, cells))
         return NULL;
-    RELEASE(device, problem.sums.totals, step.pins, step.cells, step.slack, step.plate.rows);
+    RELEASE(device, problem.sums.totals, step.pins, step.cells, step.plate.rows);
     return workspace_finish(device) ? step.heights : NULL;
 }

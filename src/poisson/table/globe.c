@@ -5,8 +5,6 @@
  */
 #include "poisson/table/globe.h"
 
-#define RADIANS_PER_DEGREE (M_PI / 180)
-
 /* Coordinates that were computed may pass a pole by their rounding. */
 #define ROUNDING_DEGREES 1e-3
 

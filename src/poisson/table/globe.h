@@ -4,6 +4,8 @@
 #include "poisson/solve.h"
 #include "poisson/table/lattice.h"
 
+#define RADIANS_PER_DEGREE (M_PI / 180)
+
 /* Whether a longitude (GRID_X) or a latitude (GRID_Y) can have this many degrees. */
 bool globe_has(int axis, double degrees);
 
