@@ -47,6 +47,16 @@ static bool survey_input(const Input *input, const EdgeLayout *layout, BuiltGrap
     return true;
 }
 
+static const char *way_to_keep_negatives(const EdgeLayout *layout)
+{
+    if (layout->is_weighted)
+        return "weight_column => '' to weigh all edges alike";
+    if (layout->cost_use == COSTS_ONLY_CLOSE)
+        return "cost_column => '' to count them, since no cost is used here";
+    return layout->cost_use == COSTS_OF_BETWEENNESS ? "cost_column => '' to count hops"
+                                                    : "\"allow\" to use their costs";
+}
+
 static bool refuse_row(const Assignment *assignment, const Input *input, const EdgeLayout *layout,
                        uint64_t number)
 {
@@ -87,8 +97,7 @@ static bool refuse_row(const Assignment *assignment, const Input *input, const E
                            spell_real(values[layout->cost_column].real).text);
         error_hint(&error,
                    "Pass options => '{\"negative\": \"skip\"}' to leave such edges out, or %s.",
-                   layout->is_weighted ? "weight_column => '' to weigh all edges alike"
-                                       : "\"allow\" to use their costs");
+                   way_to_keep_negatives(layout));
     }
     if (layout->id_column != NO_COLUMN && !nulls[layout->id_column])
         error_detail(&error, "Its id is %s.",

@@ -1,6 +1,8 @@
 /* The rules by which a row of the edge table becomes zero, one or two arcs. */
 #pragma once
 
+#include <float.h>
+
 #include "common/chunk.h"
 #include "graph/graph.h"
 #include "graph/parameters.h"
@@ -91,7 +93,7 @@ PORTABLE void direct_edge(const EdgeLayout *layout, const Chunk *chunk, uint32_t
     if (layout->sign_columns[0] != NO_COLUMN) {
         forward = read_cost(NEGATIVE_SKIP, chunk, layout->sign_columns[0], row, &edge->fault);
         backward = read_cost(NEGATIVE_SKIP, chunk, layout->sign_columns[1], row, &edge->fault);
-        if (way == 0 && layout->directed &&
+        if (way == 0 && layout->directed && !layout->pairs_weights &&
             (is_penalty(forward, backward) || is_penalty(backward, forward)))
             edge->fault = FAULT_PENALTY;
     }
@@ -110,6 +112,15 @@ PORTABLE void direct_edge(const EdgeLayout *layout, const Chunk *chunk, uint32_t
         edge->backward = INFINITE_COST;
 }
 
+/* Without direction a row has the lesser of two lengths, but the sum of two weights, as two rows.
+ */
+PORTABLE double undirected_cost(const EdgeLayout *layout, double forward, double backward)
+{
+    if (layout->pairs_weights && forward != INFINITE_COST && backward != INFINITE_COST)
+        return LESSER(forward + backward, DBL_MAX);
+    return LESSER(forward, backward);
+}
+
 PORTABLE Edge read_edge(const EdgeLayout *layout, const Chunk *chunk, uint32_t row)
 {
     Edge edge = {row_has_ends(chunk, row), 0, 0, INFINITE_COST, INFINITE_COST, FAULT_NONE};
@@ -126,6 +137,6 @@ PORTABLE Edge read_edge(const EdgeLayout *layout, const Chunk *chunk, uint32_t r
     if (layout->oneway_column != NO_COLUMN || layout->sign_columns[0] != NO_COLUMN)
         direct_edge(layout, chunk, row, &edge);
     if (!layout->directed)
-        edge.forward = edge.backward = LESSER(edge.forward, edge.backward);
+        edge.forward = edge.backward = undirected_cost(layout, edge.forward, edge.backward);
     return edge;
 }

@@ -11,6 +11,14 @@ enum { EDGE_SOURCE, EDGE_TARGET, EDGE_COLUMNS_AT_MOST = 7 };
 
 typedef enum NegativeCosts { NEGATIVE_ERROR, NEGATIVE_SKIP, NEGATIVE_ALLOW } NegativeCosts;
 
+/* What a function does with costs. That decides what it asks about them, and what it advises. */
+typedef enum CostUse {
+    COSTS_OF_ROUTES,
+    COSTS_OF_BETWEENNESS,
+    COSTS_OF_FORESTS,
+    COSTS_ONLY_CLOSE /* they say which directions are open, and no more */
+} CostUse;
+
 /*
  * How rows become arcs. The parameters of every job on a graph begin with it. All that comes before
  * the name is hashed into a resident graph's key, so it has no padding.
@@ -25,9 +33,15 @@ typedef struct EdgeLayout {
     int sign_columns[2];
     int oneway_column; /* 1 for forward only, -1 for backward only, 0 or NULL for both */
     int oneway_rule;
+    /*
+     * The pair of costs, or of signs, is of weights. So they add up where the row has no direction,
+     * and a great one closes nothing. It is left unset where it cannot change the graph.
+     */
+    int pairs_weights;
     char oneway_name[16]; /* for hints; the usual names fit */
     /* The graph's costs are weights, none negative. Otherwise every arc weighs 1 to such a job. */
     int is_weighted;
+    CostUse cost_use;
 } EdgeLayout;
 
 typedef enum OnewayRule {
@@ -38,7 +52,8 @@ typedef enum OnewayRule {
 } OnewayRule;
 
 /* For an initializer, after `directed`. */
-#define WITHOUT_DIRECTIONS {NO_COLUMN, NO_COLUMN}, NO_COLUMN, ONEWAY_MUST_AGREE, "", false
+#define WITHOUT_DIRECTIONS                                                                         \
+    {NO_COLUMN, NO_COLUMN}, NO_COLUMN, ONEWAY_MUST_AGREE, false, "", false, COSTS_OF_ROUTES
 
 PORTABLE bool costs_tell_directions(const EdgeLayout *layout)
 {

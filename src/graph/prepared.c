@@ -70,7 +70,9 @@ bool accepts_edges(const JobOrder *order)
              has_column(input, layout->sign_columns[1], NUMBER_CELLS))) &&
            is_between(layout->oneway_rule, ONEWAY_MUST_AGREE, ONEWAY_EXPECTS_TWINS) &&
            (input->counts[CELL_TEXT] > 0) == is_text_column(input, EDGE_SOURCE) &&
-           layout->negative <= (layout->is_weighted ? NEGATIVE_SKIP : NEGATIVE_ALLOW);
+           layout->negative <= (layout->is_weighted || (layout->pairs_weights && !layout->directed)
+                                    ? NEGATIVE_SKIP
+                                    : NEGATIVE_ALLOW);
 }
 
 bool refuse_nulls(const Assignment *assignment, const EdgeLayout *layout, uint32_t null_columns)

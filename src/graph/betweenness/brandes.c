@@ -65,8 +65,11 @@
 #define LONGEST_GPU_TURN ((uint64_t)1 << 23)
 #define LONGEST_CPU_TURN ((uint64_t)1 << 27)
 
-/* Rough speeds, in the unit of work_of. They only decide what is too long to start unasked. */
-#define GPU_WORK_PER_SECOND 2e10
+/*
+ * Rough speeds, in the unit of work_of. They only decide what is too long to start unasked. Exact
+ * betweenness by cost on New York's roads is about 1.8e12 of work, and took 42 s on an H200.
+ */
+#define GPU_WORK_PER_SECOND 4.3e10
 #define THREAD_WORK_PER_SECOND 1e8
 #define MOST_EXACT_HOURS 2
 

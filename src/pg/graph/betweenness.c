@@ -36,7 +36,8 @@ static RowStream *start(const Call *call)
                         "''."));
 
     InputTable edges = argument_table(call, "edges");
-    EdgeNeeds needs = {variant->id_kind, .adds_costs = true, .shows_ids = variant->of_edges};
+    EdgeNeeds needs = {variant->id_kind, .adds_costs = true, .shows_ids = variant->of_edges,
+                       .cost_use = COSTS_OF_BETWEENNESS};
     BetweennessParameters asked = {
         layout_of_edges(call, &edges, needs, directed, &options[NEGATIVE], &options[ONEWAY]),
         (int64)options[SEED].number, samples, variant->of_edges};

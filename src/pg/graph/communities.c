@@ -3,7 +3,6 @@
 
 #include "graph/communities/parameters.h"
 #include "graph/components/parameters.h"
-#include "graph/edge.h"
 #include "pg/graph/estimates.h"
 #include "pg/graph/layout.h"
 
@@ -19,15 +18,11 @@ static RowStream *start(const Call *call)
                         [SEED] = {"seed", RANDOM_SEED}};
     options_parse(argument(call, "options"), options, lengthof(options), NULL);
     InputTable edges = argument_table(call, "edges");
-    EdgeNeeds needs = {.id_kind = id_kind, .takes_weights = true};
+    EdgeNeeds needs = {id_kind, .takes_weights = true, .counts_rows_once = true,
+                       .cost_use = COSTS_ONLY_CLOSE};
     CommunityParameters asked = {
         layout_of_edges(call, &edges, needs, true, &options[NEGATIVE], &options[ONEWAY]),
         (uint32)options[ITERATIONS].number, resolution, (int64)options[SEED].number};
-    /*
-     * The directed graph is the one that routes keep. But if it has two arcs for some rows and one
-     * for others, the two-way rows would weigh double.
-     */
-    asked.layout.directed = last_tail_end(&asked.layout) == EDGE_SOURCE;
     uint64 ids = TEXT_AT(COMPONENT_VERTEX) | TEXT_AT(COMPONENT_NAME);
     return job_run(&(JobRequest){
         .function = call->function->name,

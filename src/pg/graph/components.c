@@ -25,9 +25,9 @@ static RowStream *start(const Call *call)
     Option options[] = {negative_option, oneway_option};
     options_parse(argument(call, "options"), options, lengthof(options), NULL);
     InputTable edges = argument_table(call, "edges");
+    EdgeNeeds needs = {id_kind, .cost_use = COSTS_ONLY_CLOSE};
     /* Even where directions do not matter, the directed graph is the one that routes keep. */
-    EdgeLayout layout = layout_of_edges(call, &edges, (EdgeNeeds){.id_kind = id_kind}, true,
-                                        &options[0], &options[1]);
+    EdgeLayout layout = layout_of_edges(call, &edges, needs, true, &options[0], &options[1]);
     return run(
         call, &edges, &(ComponentParameters){layout, .strong = strong},
         (ResultColumns){COMPONENT_COLUMNS, id_kind == COLUMN_TEXT

@@ -211,8 +211,7 @@ bool has_reverse_column(const InputTable *table)
     return false;
 }
 
-/* A free column that the reverse cost goes with by its name. */
-static AttrNumber find_forward_of(const InputTable *table, AttrNumber reverse_cost)
+AttrNumber find_forward_of(const InputTable *table, AttrNumber reverse_cost)
 {
     FOR_EACH_FREE_COLUMN (other, table)
         if (names_reverse_of(column_name(table, reverse_cost), column_name(table, other)) &&
@@ -221,7 +220,7 @@ static AttrNumber find_forward_of(const InputTable *table, AttrNumber reverse_co
     return InvalidAttrNumber;
 }
 
-static void refuse_to_guess_reverse(const InputTable *table, AttrNumber cost, AttrNumber reverse)
+void refuse_to_guess_reverse(const InputTable *table, AttrNumber cost, AttrNumber reverse)
 {
     const char *name = column_name(table, reverse);
     const char *measure = cost ? quote_identifier(column_name(table, cost)) : "1";
@@ -235,8 +234,17 @@ static void refuse_to_guess_reverse(const InputTable *table, AttrNumber cost, At
                     quote_literal_cstr(name), quote_identifier(name), measure));
 }
 
+void refuse_to_guess_directions(const InputTable *table, AttrNumber reverse, const char *advice)
+{
+    ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
+            errmsg("could not tell whether \"%s\" says which edges of %s run both ways",
+                   column_name(table, reverse), table->source.label),
+            errdetail_columns(table),
+            errhint("%s. If not, pass reverse_cost_column => ''.", advice));
+}
+
 /* Another pair of costs may be in any unit, but its signs hold for every one. */
-static ReverseColumns find_signs(const InputTable *table, AttrNumber cost)
+ReverseColumns find_signs(const InputTable *table, AttrNumber cost)
 {
     ReverseColumns found = {0};
     AttrNumber doubtful = InvalidAttrNumber;
@@ -261,9 +269,7 @@ static ReverseColumns find_signs(const InputTable *table, AttrNumber cost)
               may_name_reverse_of(column_name(table, attribute), column_name(table, cost)) &&
               can_be_cost(column_type(table, attribute)))))
             doubtful = attribute;
-    if (doubtful)
-        refuse_to_guess_reverse(table, cost, doubtful);
-    return found;
+    return doubtful ? (ReverseColumns){.doubtful = doubtful} : found;
 }
 
 ReverseColumns find_reverse_columns(const InputTable *table, AttrNumber cost)
@@ -275,7 +281,7 @@ ReverseColumns find_reverse_columns(const InputTable *table, AttrNumber cost)
     bool is_plain =
         pg_strncasecmp(column_name(table, reverse), REVERSE_PREFIX, strlen(REVERSE_PREFIX)) == 0;
     if (!is_plain && find_forward_of(table, reverse))
-        refuse_to_guess_reverse(table, cost, reverse);
+        return (ReverseColumns){.doubtful = reverse};
     return (ReverseColumns){.cost = reverse};
 }
 

@@ -15,10 +15,21 @@ AttrNumber find_unnamed_cost(const InputTable *table);
 typedef struct ReverseColumns {
     AttrNumber cost;
     AttrNumber signs[2]; /* forward and backward */
+    AttrNumber doubtful; /* a column that may give it or not; the others are then unset */
 } ReverseColumns;
 
 /* `cost` is InvalidAttrNumber if edges cost 1. */
 ReverseColumns find_reverse_columns(const InputTable *table, AttrNumber cost);
+
+/* The same, from the pairs of other costs alone. */
+ReverseColumns find_signs(const InputTable *table, AttrNumber cost);
+
+/* A free column that the reverse cost goes with by its name. */
+AttrNumber find_forward_of(const InputTable *table, AttrNumber reverse_cost);
+
+/* These ask about a doubtful column. The second is for a function that adds no costs. */
+void refuse_to_guess_reverse(const InputTable *table, AttrNumber cost, AttrNumber reverse);
+void refuse_to_guess_directions(const InputTable *table, AttrNumber reverse, const char *advice);
 
 /* Whether a column's name says that it is the reverse of some cost. */
 bool has_reverse_column(const InputTable *table);

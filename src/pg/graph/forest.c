@@ -8,7 +8,7 @@
 static RowStream *start(const Call *call)
 {
     EdgeNeeds needs = {*(const ColumnKind *)call->function->variant, .adds_costs = true,
-                       .shows_ids = true};
+                       .shows_ids = true, .cost_use = COSTS_OF_FORESTS};
     Option options[] = {negative_option, oneway_option};
     options_parse(argument(call, "options"), options, lengthof(options), NULL);
     InputTable edges = argument_table(call, "edges");

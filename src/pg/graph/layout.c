@@ -1,8 +1,9 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
-#include "pg/graph/costs.h"
+#include "graph/edge.h"
 #include "pg/graph/layout.h"
+#include "pg/graph/weights.h"
 #include "pg/read/values.h"
 #include "utils/builtins.h"
 #include "utils/rel.h"
@@ -18,7 +19,6 @@ const Role end_roles[2] = {
     {"target", USUALLY("target", "dst", "to", "to_id", "v", "target_id", "dst_id", "to_node",
                        "to_vertex", "end_id", "end_node", "end_vid", "dest", "destination")},
 };
-static const Role weight_role = {"weight", USUALLY("weight")};
 static const Role id_role = {"id", USUALLY("id", "gid", "edge_id")};
 static const Role loader_id_role = {"id", USUALLY("fid", "ogc_fid")}; /* ogr2ogr's */
 
@@ -100,7 +100,7 @@ static AttrNumber find_id(InputTable *table, EdgeNeeds needs)
         AttrNumber added = column_set_aside(table, column_by_usual_name(table, &loader_id_role));
         return added ? added : named ? named : key;
     }
-    if (named || key)
+    if ((named || key) && (needs.shows_ids || needs.cost_use == COSTS_OF_ROUTES))
         ereport(NOTICE,
                 errmsg("edge is NULL in the result, since the id column \"%s\" is not %s",
                        column_name(table, named ? named : key), types_of_kind(needs.id_kind)),
@@ -147,29 +147,29 @@ static int take_oneway(InputTable *table, AttrNumber oneway)
     return column_add(table, type == BOOLOID ? COLUMN_INTEGER : COLUMN_DIRECTION, oneway);
 }
 
-/*
- * A weight is a strength, where a cost is a length, so no other name passes for it. It takes the
- * cost's place in the graph. Without one the graph is that of a route, whose costs only close
- * edges.
- */
-static AttrNumber find_weight(InputTable *table, const NullableDatum *names)
+/* The cost that is named, or else the one with a usual name. */
+static AttrNumber find_cost(const InputTable *table, NullableDatum name, EdgeNeeds needs)
 {
-    AttrNumber weight = find_role(table, &weight_role, names[WEIGHT_ROLE]);
-    if (!weight && names[COST_ROLE].isnull)
-        column_set_aside(table, column_by_usual_name(table, &weight_role));
-    const char *cost = argument_text_or_null(names[COST_ROLE]);
-    if (!cost || !*cost)
-        return weight;
-    if (weight)
-        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-                errmsg("the cost column \"%s\" cannot be used beside the weight column \"%s\"",
-                       cost, column_name(table, weight)),
-                errhint("Leave cost_column out, or pass weight_column => ''."));
-    if (names[WEIGHT_ROLE].isnull)
-        ereport(NOTICE, errmsg("all edges weigh the same, since a cost is not a weight"),
-                errhint("To weigh them by that column, pass weight_column => %s instead.",
-                        quote_literal_cstr(cost)));
-    return InvalidAttrNumber;
+    if (name.isnull && needs.cost_use != COSTS_OF_ROUTES)
+        return find_cost_of_analysis(table, needs.cost_use, needs.takes_weights);
+    return find_role(table, &cost_role, name);
+}
+
+static ReverseColumns find_way_back(const InputTable *table, AttrNumber cost,
+                                    const EdgeLayout *layout)
+{
+    if (layout->is_weighted)
+        return find_reverse_of_weight(table, cost);
+    ReverseColumns found = find_reverse_columns(table, cost);
+    if (found.doubtful && layout->cost_use == COSTS_ONLY_CLOSE)
+        refuse_to_guess_directions(
+            table, found.doubtful,
+            psprintf(
+                "If an edge runs back unless that is negative or NULL, pass reverse_cost_column => %s",
+                quote_literal_cstr(column_name(table, found.doubtful))));
+    else if (found.doubtful)
+        refuse_to_guess_reverse(table, cost, found.doubtful);
+    return found;
 }
 
 static void find_edge_columns(InputTable *table, const NullableDatum names[EDGE_ROLES],
@@ -179,10 +179,12 @@ static void find_edge_columns(InputTable *table, const NullableDatum names[EDGE_
                                     id_role,      oneway_role,  weight_role};
     set_aside_named_roles(table, roles, names, EDGE_ROLES);
     take_ends(table, names, needs);
-    AttrNumber weight = needs.takes_weights ? find_weight(table, names) : InvalidAttrNumber;
+    AttrNumber weight = needs.takes_weights
+                            ? find_weight(table, names[WEIGHT_ROLE], names[COST_ROLE])
+                            : InvalidAttrNumber;
     layout->is_weighted = weight != InvalidAttrNumber;
     AttrNumber cost =
-        column_set_aside(table, weight ? weight : find_role(table, &cost_role, names[COST_ROLE]));
+        column_set_aside(table, weight ? weight : find_cost(table, names[COST_ROLE], needs));
     AttrNumber id =
         names[ID_ROLE].isnull ? find_id(table, needs) : find_role(table, &id_role, names[ID_ROLE]);
     if (!id && needs.has_places)
@@ -192,17 +194,21 @@ static void find_edge_columns(InputTable *table, const NullableDatum names[EDGE_
         column_set_aside(table, column_named(table, &oneway_role, *name));
 
     /* Counting hops needs no costs, unless they say which way an edge may be traveled. */
-    ReverseColumns reverse = {find_role(table, &reverse_cost_role, names[REVERSE_COST_ROLE]), {0}};
-    if (!cost && names[COST_ROLE].isnull &&
+    ReverseColumns reverse = {.cost =
+                                  find_role(table, &reverse_cost_role, names[REVERSE_COST_ROLE])};
+    bool only_closes = needs.cost_use == COSTS_ONLY_CLOSE && !weight;
+    if (!cost && names[COST_ROLE].isnull && !only_closes &&
         (needs.adds_costs || reverse.cost || has_reverse_column(table)))
         cost = column_set_aside(table, find_unnamed_cost(table));
     layout->cost_column = take_cost(table, weight ? &weight_role : &cost_role, cost);
     layout->id_column = take_key(table, &id_role, needs, id);
     if (names[REVERSE_COST_ROLE].isnull)
-        reverse = find_reverse_columns(table, cost);
+        reverse = find_way_back(table, cost, layout);
     layout->reverse_cost_column = take_cost(table, &reverse_cost_role, reverse.cost);
-    check_cost_types(table, cost, reverse.cost);
-    check_cost_units(table, cost, reverse.cost);
+    if (!only_closes) {
+        check_cost_types(table, cost, reverse.cost);
+        check_cost_units(table, cost, reverse.cost);
+    }
     layout->sign_columns[0] = take_cost(table, &cost_role, reverse.signs[0]);
     layout->sign_columns[1] = take_cost(table, &reverse_cost_role, reverse.signs[1]);
     layout->oneway_column = layout->directed ? take_oneway(table, oneway) : NO_COLUMN;
@@ -211,10 +217,23 @@ static void find_edge_columns(InputTable *table, const NullableDatum names[EDGE_
     else if (layout->oneway_column != NO_COLUMN && starts_at_u(table) &&
              osmnx_form(table) == OSMNX_DIRECTIONS)
         layout->oneway_rule = ONEWAY_EXPECTS_TWINS;
+    /*
+     * The directed graph is the one that routes keep. But if it has two arcs for some rows and one
+     * for others, the two-way rows would weigh double.
+     */
+    if (needs.counts_rows_once)
+        layout->directed = last_tail_end(layout) == EDGE_SOURCE;
+    if (needs.cost_use == COSTS_OF_ROUTES)
+        return;
+    layout->pairs_weights =
+        layout->directed ? is_named_weight(table, reverse.signs[0]) : weight && reverse.cost;
+    if (needs.adds_costs && names[COST_ROLE].isnull && is_named_weight(table, cost))
+        notice_weight_as_length(table, layout, cost);
 }
 
 /* With a reverse cost the table is in pgRouting's layout, where a negative cost means no arc. */
-static NegativeCosts negative_rule(const Option *option, const EdgeLayout *layout)
+static NegativeCosts negative_rule(const Option *option, const InputTable *table,
+                                   const EdgeLayout *layout)
 {
     if (layout->is_weighted && option->choice == NEGATIVE_ALLOW)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
@@ -223,11 +242,17 @@ static NegativeCosts negative_rule(const Option *option, const EdgeLayout *layou
     if (layout->reverse_cost_column == NO_COLUMN)
         return option->choice;
     if (option->given && option->choice != NEGATIVE_SKIP)
-        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-                errmsg("option \"negative\" cannot be \"%s\" for a table with a reverse cost",
-                       negative_rules[option->choice]),
-                errdetail("In such a table a negative cost means that there is no arc."),
-                errhint("Leave the option out, or pass reverse_cost_column => ''."));
+        ereport(
+            ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("option \"negative\" cannot be \"%s\" for a table with a reverse cost",
+                   negative_rules[option->choice]),
+            errdetail("In such a table a negative cost means that there is no arc."),
+            layout->cost_use == COSTS_OF_FORESTS && option->choice == NEGATIVE_ALLOW &&
+                    layout->cost_column != NO_COLUMN
+                ? errhint(
+                      "For the costliest forest, go back to the costs before any was negated, and pass %s.",
+                      view_for_costliest_forest(table, layout))
+                : errhint("Leave the option out, or pass reverse_cost_column => ''."));
     return NEGATIVE_SKIP;
 }
 
@@ -257,7 +282,7 @@ static NullableDatum name_of_oneway(const Call *call, const Option *option)
 EdgeLayout layout_of_edges(const Call *call, InputTable *edges, EdgeNeeds needs, bool directed,
                            const Option *negative, const Option *oneway)
 {
-    EdgeLayout layout = {.directed = directed};
+    EdgeLayout layout = {.directed = directed, .cost_use = needs.cost_use};
     NullableDatum names[EDGE_ROLES] = {[SOURCE_ROLE] = argument(call, "source_column"),
                                        [TARGET_ROLE] = argument(call, "target_column"),
                                        [COST_ROLE] = argument(call, "cost_column"),
@@ -271,7 +296,7 @@ EdgeLayout layout_of_edges(const Call *call, InputTable *edges, EdgeNeeds needs,
     if (layout.oneway_column != NO_COLUMN)
         strlcpy(layout.oneway_name, NameStr(edges->columns.items[layout.oneway_column].name),
                 sizeof layout.oneway_name);
-    layout.negative = negative_rule(negative, &layout);
+    layout.negative = negative_rule(negative, edges, &layout);
     return layout;
 }
 

@@ -28,8 +28,10 @@ typedef struct EdgeNeeds {
     bool adds_costs;
     bool shows_ids;
     bool closes_edges;
-    bool has_places;    /* every edge needs an id, and the function has no form for text ids */
-    bool takes_weights; /* the function has a weight_column; see `is_weighted` in EdgeLayout */
+    bool has_places;       /* every edge needs an id, and the function has no form for text ids */
+    bool takes_weights;    /* the function has a weight_column; see `is_weighted` in EdgeLayout */
+    bool counts_rows_once; /* whichever ways they run */
+    CostUse cost_use;
 } EdgeNeeds;
 
 /* Takes the columns, by the call's <role>_column arguments and those options. */

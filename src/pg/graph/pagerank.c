@@ -48,7 +48,8 @@ static RowStream *start(const Call *call)
                                 .tolerance = options[TOLERANCE].number,
                                 .iterations = (uint32_t)options[ITERATIONS].number};
     GraphQuery query = graph_query_of(argument_table(call, "edges"));
-    asked.layout = layout_of_edges(call, &query.edges, (EdgeNeeds){id_kind, .takes_weights = true},
+    EdgeNeeds needs = {id_kind, .takes_weights = true, .cost_use = COSTS_ONLY_CLOSE};
+    asked.layout = layout_of_edges(call, &query.edges, needs,
                                    DatumGetBool(argument_required(call, "directed")),
                                    &options[NEGATIVE], &options[ONEWAY]);
     asked.seed_count = add_seeds(&query, call);

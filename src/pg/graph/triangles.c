@@ -7,7 +7,8 @@
 
 static RowStream *start(const Call *call)
 {
-    EdgeNeeds needs = {.id_kind = *(const ColumnKind *)call->function->variant};
+    EdgeNeeds needs = {.id_kind = *(const ColumnKind *)call->function->variant,
+                       .cost_use = COSTS_ONLY_CLOSE};
     Option options[] = {negative_option, oneway_option};
     options_parse(argument(call, "options"), options, lengthof(options), NULL);
     InputTable edges = argument_table(call, "edges");
