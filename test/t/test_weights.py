@@ -140,7 +140,9 @@ class TestWeights(ServerTest):
     @pytest.mark.parametrize("function", ["gpu_pagerank", "gpu_triangles"])
     def test_the_hint_for_a_pair_that_is_no_cost(self, function):
         self.table("amount, reverse_amount", "(1, 2, 9, 1)")
-        self.follow(function, "reverse_cost_column => ''", "reverse_cost_column => 'reverse_amount'")
+        self.follow(
+            function, "reverse_cost_column => ''", "reverse_cost_column => 'reverse_amount'"
+        )
 
     def test_an_id_that_is_not_shown_is_not_spoken_of(self):
         self.table("id", "(1, 2, gen_random_uuid())")
