@@ -5,9 +5,18 @@
 namespace
 {
 
-/* The finest level has half the couplings, which leaves registers for a third block. */
+/*
+ * The finest level has half the couplings, which leaves registers for a third block on each
+ * multiprocessor. Turing's has threads for only two.
+ */
+#if __CUDA_ARCH__ >= 800
+constexpr int FINEST_BLOCKS = 3;
+#else
+constexpr int FINEST_BLOCKS = 2;
+#endif
+
 template <CycleStage stage, bool is_1d, bool is_finest, bool varies>
-__global__ void __launch_bounds__(SMOOTHER_THREADS, is_finest ? 3 : 2)
+__global__ void __launch_bounds__(SMOOTHER_THREADS, is_finest ? FINEST_BLOCKS : 2)
     smooth_kernel(const __grid_constant__ Smoothing pass)
 {
     __shared__ SharedCells shared;

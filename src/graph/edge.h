@@ -112,8 +112,7 @@ PORTABLE void direct_edge(const EdgeLayout *layout, const Chunk *chunk, uint32_t
         edge->backward = INFINITE_COST;
 }
 
-/* Without direction a row has the lesser of two lengths, but the sum of two weights, as two rows.
- */
+/* Without direction a row has the lesser of two lengths, but the sum of two weights. */
 PORTABLE double undirected_cost(const EdgeLayout *layout, double forward, double backward)
 {
     if (layout->pairs_weights && forward != INFINITE_COST && backward != INFINITE_COST)
