@@ -194,7 +194,7 @@ class TestFaults(WatchedTest):
         ]
         blocks = "\n".join(
             f"""BEGIN SET LOCAL search_path = {schema}, public; PERFORM r FROM ({query}) r;
-            RAISE 'no error'; EXCEPTION WHEN data_exception THEN END;"""
+            RAISE 'no error'; EXCEPTION WHEN data_exception OR program_limit_exceeded THEN END;"""
             for schema, query in failing
         )
 

@@ -125,7 +125,7 @@ def graph_calls():
     yield "gpu_spanning_forest", "streets", "'streets'"
     yield "gpu_spanning_forest_text", "flights", "'flights'"
     for name in ("gpu_betweenness", "gpu_edge_betweenness"):
-        yield name, "streets", "'streets'"
+        yield name, "streets", "'streets', samples => 20"
         yield f"{name}_text", "flights", "'flights', false, 5"
     yield "gpu_snap", "lanes", f"'lanes', {PLACES}"
     yield "gpu_route", "lanes turns", f"'lanes', {PLACES}, 'turns'"
