@@ -190,13 +190,13 @@ class TestBetweenness(ServerTest):
     def test_a_run_of_hours_is_refused_unless_it_is_asked_for(self):
         """As many vertices in small components are quick, and are not refused."""
         self.sql.run("""CREATE VIEW circle AS
-                SELECT i AS source, (i + 1) % 500001 AS target FROM generate_series(0, 500000) i;
+                SELECT i AS source, (i + 1) % 2000001 AS target FROM generate_series(0, 2000000) i;
             CREATE VIEW triples AS SELECT * FROM circle WHERE source % 3 < 2""")
         for device in self.devices:
             session = self.connect(device)
             self.assert_fails("54000", "samples", session.run, "SELECT gpu_betweenness('circle')")
             assert session.value("SELECT max(betweenness) FROM gpu_betweenness('triples')") == "1"
-            session.send("SELECT gpu_betweenness('circle', samples => 500001)")
+            session.send("SELECT gpu_betweenness('circle', samples => 2000001)")
             begun = "SELECT count(*) FROM irregpu_jobs WHERE phase = 'compute' AND progress > 0"
             self.wait_until(lambda: self.sql.value(begun) == "1", "it shows progress")  # noqa: B023
             self.cancel(session)

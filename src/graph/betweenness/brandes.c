@@ -150,7 +150,9 @@ static bool check_duration(const Workspace *device, const Brandes *brandes, uint
         return true;
     double speed =
         workspace_is_gpu(device) ? GPU_WORK_PER_SECOND : THREAD_WORK_PER_SECOND * threads_limit();
-    double hours = (double)status->work / status->taken * brandes->source_count / speed / 3600;
+    /* A lane clears all its vertices once, which says nothing of what a source takes. */
+    double work = (double)status->work - (double)lanes * brandes->links.out.vertex_count;
+    double hours = work / status->taken * brandes->source_count / speed / 3600;
     if (hours <= MOST_EXACT_HOURS)
         return true;
     Error error = error_make(SQLSTATE_LIMIT_EXCEEDED,
