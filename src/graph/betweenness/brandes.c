@@ -67,7 +67,7 @@
 
 /*
  * Rough speeds, in the unit of work_of. They only decide what is too long to start unasked. Exact
- * betweenness by cost on New York's roads is about 1.8e12 of work, and took 42 s on an H200.
+ * betweenness by cost on New York's roads is about 1.8e12 of work, and would take 42 s on an H200.
  */
 #define GPU_WORK_PER_SECOND 4.3e10
 #define THREAD_WORK_PER_SECOND 1e8
