@@ -47,14 +47,16 @@ static bool survey_input(const Input *input, const EdgeLayout *layout, BuiltGrap
     return true;
 }
 
+/* The end of a hint. Routes between places have no use for a negative cost. */
 static const char *way_to_keep_negatives(const EdgeLayout *layout)
 {
     if (layout->is_weighted)
-        return "weight_column => '' to weigh all edges alike";
+        return ", or weight_column => '' to weigh all edges alike";
     if (layout->cost_use == COSTS_ONLY_CLOSE)
-        return "cost_column => '' to count them, since no cost is used here";
-    return layout->cost_use == COSTS_OF_BETWEENNESS ? "cost_column => '' to count hops"
-                                                    : "\"allow\" to use their costs";
+        return ", or cost_column => '' to count them, since no cost is used here";
+    if (layout->cost_use == COSTS_OF_BETWEENNESS)
+        return ", or cost_column => '' to count hops";
+    return layout->cost_use == COSTS_OF_PLACES ? "" : ", or \"allow\" to use their costs";
 }
 
 static bool refuse_row(const Assignment *assignment, const Input *input, const EdgeLayout *layout,
@@ -95,8 +97,7 @@ static bool refuse_row(const Assignment *assignment, const Input *input, const E
         error = error_make(SQLSTATE_INVALID_VALUE, "the edge from %s to %s has a negative %s, %s",
                            source.text, target.text, word_for_cost(layout),
                            spell_real(values[layout->cost_column].real).text);
-        error_hint(&error,
-                   "Pass options => '{\"negative\": \"skip\"}' to leave such edges out, or %s.",
+        error_hint(&error, "Pass options => '{\"negative\": \"skip\"}' to leave such edges out%s.",
                    way_to_keep_negatives(layout));
     }
     if (layout->id_column != NO_COLUMN && !nulls[layout->id_column])

@@ -16,7 +16,8 @@ typedef enum CostUse {
     COSTS_OF_ROUTES,
     COSTS_OF_BETWEENNESS,
     COSTS_OF_FORESTS,
-    COSTS_ONLY_CLOSE /* they say which directions are open, and no more */
+    COSTS_ONLY_CLOSE, /* they say which directions are open, and no more */
+    COSTS_OF_PLACES   /* as for routes, but none may be negative */
 } CostUse;
 
 /*

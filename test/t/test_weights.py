@@ -148,3 +148,14 @@ class TestWeights(ServerTest):
         self.table("id", "(1, 2, gen_random_uuid())")
         assert not self.notices("gpu_pagerank('edges')") + self.notices("gpu_betweenness('edges')")
         assert "edge is NULL" in self.notices("gpu_spanning_forest('edges')")
+
+    def test_a_route_between_places_is_not_offered_negative_costs(self):
+        self.table(
+            "id, cost, geom",
+            "(1, 2, 1, 5, path '[(0, 0), (500, 0)]'), (2, 3, 2, -5, '[(500, 0), (900, 0)]')",
+        )
+        call = "gpu_route('edges', ARRAY[point(100, 0), point(400, 0)]{})"
+        hint = self.hint(call.format(""))
+        assert SKIP in hint
+        assert "allow" not in hint
+        assert len(self.rows(call.format(f", {SKIP}"))) == 1

@@ -282,7 +282,8 @@ static NullableDatum name_of_oneway(const Call *call, const Option *option)
 EdgeLayout layout_of_edges(const Call *call, InputTable *edges, EdgeNeeds needs, bool directed,
                            const Option *negative, const Option *oneway)
 {
-    EdgeLayout layout = {.directed = directed, .cost_use = needs.cost_use};
+    EdgeLayout layout = {.directed = directed,
+                         .cost_use = needs.has_places ? COSTS_OF_PLACES : needs.cost_use};
     NullableDatum names[EDGE_ROLES] = {[SOURCE_ROLE] = argument(call, "source_column"),
                                        [TARGET_ROLE] = argument(call, "target_column"),
                                        [COST_ROLE] = argument(call, "cost_column"),
