@@ -13,7 +13,7 @@ from . import chart, machine, report
 from .records import Results
 from .runner import Options, Runner
 from .workload import Repetition, UnavailableError, Workload
-from .workloads import GROUPS, choose
+from .workloads import GROUPS, SLOW_GROUPS, choose
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -29,7 +29,7 @@ def make_parser() -> argparse.ArgumentParser:
             [
                 "Groups and their workloads:",
                 *listed,
-                "all: every group but growth, live and routing",
+                f"all: every group but {', '.join(SLOW_GROUPS)}",
             ]
         ),
         formatter_class=argparse.RawDescriptionHelpFormatter,

@@ -8,21 +8,11 @@ Figure = int | float | str
 
 
 @dataclass(frozen=True)
-class Floors:
-    """The least time that each phase could take on this machine, in milliseconds."""
-
-    phases: dict[str, float]
-    transfer_within: str  # the phase whose time includes the transfer's
-    formula: str
-
-
-@dataclass(frozen=True)
 class Measurement:
     contender: str
     total_ms: float
     phases: dict[str, float] = field(default_factory=dict)
     figures: dict[str, Figure] = field(default_factory=dict)
-    floors: Floors | None = None
     is_peer: bool = False
 
 
@@ -42,18 +32,14 @@ class Outcome:
 @dataclass
 class Results:
     machine: dict[str, str]
-    rates: dict[str, float] = field(default_factory=dict)
     outcomes: dict[str, Outcome] = field(default_factory=dict)
 
     @staticmethod
     def read(path: Path) -> "Results":
         stored = json.loads(path.read_text())
-        results = Results(stored["machine"], stored["rates"])
+        results = Results(stored["machine"])
         for name, outcome in stored["outcomes"].items():
-            measurements = [
-                Measurement(**each | {"floors": each["floors"] and Floors(**each["floors"])})
-                for each in outcome["measurements"]
-            ]
+            measurements = [Measurement(**each) for each in outcome["measurements"]]
             results.outcomes[name] = Outcome(**outcome | {"measurements": measurements})
         return results
 

@@ -11,10 +11,6 @@ def spell_ms(ms: float) -> str:
     return f"{ms:,.0f}" if ms >= 100 else f"{ms:.1f}" if ms >= 10 else f"{ms:.2f}"
 
 
-def spell_floor(ms: float) -> str:
-    return spell_ms(ms) if ms >= 0.1 else f"{ms:.2g}"
-
-
 def spell(figure: Figure) -> str:
     if isinstance(figure, str):
         return figure
@@ -40,30 +36,11 @@ def times_of(outcome: Outcome, measured: Measurement) -> Cells:
     return cells | {phase: spell_ms(ms) for phase, ms in measured.phases.items()} | measured.figures
 
 
-def floors_of(measured: Measurement) -> Cells:
-    assert measured.floors
-    cells = {}
-    for phase, floor in measured.floors.phases.items():
-        if floor == 0:
-            continue
-        if phase == "transfer":
-            cells[phase] = f"in {measured.floors.transfer_within} / {spell_floor(floor)}"
-        elif phase not in measured.phases:
-            cells[phase] = spell_floor(floor)
-        else:
-            ms = measured.phases[phase]
-            cells[phase] = f"{spell_ms(ms)} / {spell_floor(floor)} = {ms / floor:,.1f}x"
-    return cells
-
-
 def describe_outcome(outcome: Outcome) -> str:
     parts = []
     if outcome.measurements:
         rows = [(each.contender, times_of(outcome, each)) for each in outcome.measurements]
         parts.append(table("ms", rows))
-    if floored := [each for each in outcome.measurements if each.floors]:
-        parts.append(table("ms / floor", [(each.contender, floors_of(each)) for each in floored]))
-        parts += dict.fromkeys(f"Bytes: {each.floors.formula}" for each in floored if each.floors)
     parts += outcome.notes
     parts += (f"FAILED: {failure}" for failure in outcome.failures)
     return "\n".join([*parts, f"{outcome.workload} took {outcome.seconds:.1f} s"])
@@ -74,5 +51,4 @@ def heading(outcome: Outcome) -> str:
 
 
 def describe_machine(results: Results) -> str:
-    lines = [f"{part}: {name}" for part, name in results.machine.items()]
-    return "\n".join(lines + [f"{name}: {rate:,.1f}" for name, rate in results.rates.items()])
+    return "\n".join(f"{part}: {name}" for part, name in results.machine.items())

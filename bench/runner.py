@@ -40,7 +40,6 @@ class Runner:
         """Returns the names of those that failed."""
         if "gpu" not in self.devices:
             workloads = [workload.without_gpu or workload for workload in workloads]
-        self.results.rates |= machine.measure_rates(self.cluster, of_gpu="gpu" in self.devices)
         print(report.describe_machine(self.results))
         began = time.monotonic()
         tables = dict.fromkeys(table for workload in workloads for table in workload.tables)
@@ -89,7 +88,6 @@ class Runner:
             self.devices,
             options.with_peers,
             options.repetition,
-            self.results.rates,
             outcome,
             earlier.measurements if earlier else (),
         )

@@ -12,7 +12,6 @@ from typing import Any
 from harness import Cluster, Session, literal
 from harness.session import Row, rows_of
 
-from .floors import Traffic, floors_for
 from .records import Figure, Measurement, Outcome
 
 # Beside this a warm-up makes no difference, so the first run is the only one.
@@ -139,7 +138,6 @@ class Bench:
     devices: Sequence[str]  # those to time, the GPU first
     with_peers: bool
     repetition: Repetition
-    rates: Mapping[str, float]
     outcome: Outcome
     earlier: Sequence[Measurement]  # of this workload on this machine
 
@@ -165,9 +163,6 @@ class Bench:
         with self.connect() as sql:
             return sql.value(statement)
 
-    def table_bytes(self, *tables: Table) -> int:
-        return sum(int(self.value(f"SELECT pg_table_size('{table.name}')")) for table in tables)
-
     def time(self, device: str, statement: Statement, *, warm: bool = False) -> Sample:
         with self.connect(device) as sql:
             return self.repetition.median(lambda: time_job(sql, statement), warm=warm)
@@ -177,15 +172,11 @@ class Bench:
         contender: str,
         sample: Sample,
         figures: Mapping[str, Figure] | None = None,
-        traffic: Traffic | None = None,
         *,
         is_peer: bool = False,
     ) -> None:
-        floors = floors_for(traffic, sample.job, self.rates) if traffic else None
         self.outcome.measurements.append(
-            Measurement(
-                contender, sample.total_ms, sample.phases(), dict(figures or {}), floors, is_peer
-            )
+            Measurement(contender, sample.total_ms, sample.phases(), dict(figures or {}), is_peer)
         )
 
     def note(self, text: str) -> None:

@@ -31,6 +31,10 @@ from . import (
 
 GROUPS: dict[str, list[Workload]] = {
     "graphs": graphs.workloads() + alternatives.workloads(),
+    "live": live.workloads(),
+    "routing": routing.workloads(),
+    "places": places.workloads() + legal_routes.workloads(),
+    "analysis": ranks_and_forests.workloads() + communities.workloads() + betweenness.workloads(),
     "trees": trees.workloads() + explanations.workloads(),
     "topics": topics.workloads(),
     "shapes": shapes.workloads(),
@@ -40,16 +44,14 @@ GROUPS: dict[str, list[Workload]] = {
     "newcomer": newcomer.workloads(),
 }
 ALL = [workload for group in GROUPS.values() for workload in group]
-GROUPS |= {
-    "growth": growth.workloads(),
-    "betweenness": betweenness.workloads(),
-    "communities": communities.workloads(),
-    "crops": crops.workloads(),
+# These take minutes each, mostly in a peer or in checks of quality, so they are asked for by name.
+SLOW_GROUPS = {
+    "routingkit": routing.slow_workloads(),
     "selection": tree_selection.workloads(),
-    "live": live.workloads(),
-    **routing.groups(),
-    "places": places.workloads() + legal_routes.workloads(),
-    "ranks_and_forests": ranks_and_forests.workloads(),
+    "crops": crops.workloads(),
+    "growth": growth.workloads(),
+}
+GROUPS |= SLOW_GROUPS | {
     "headline": [workload for workload in ALL if workload.headline],
     "default": [workload for workload in ALL if workload.by_default],
     "all": ALL,

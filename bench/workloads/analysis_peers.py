@@ -74,7 +74,7 @@ def networkit() -> Any:
 
 
 @cache
-def networkit_graph(edges: Edges, *, weighted: bool = False) -> Any:
+def networkit_graph(edges: Edges, *, weighted: bool) -> Any:
     """The simple undirected graph. Making a large one takes long, so workloads share it."""
     kit, simple = networkit(), simple_edges(edges)
     graph = kit.Graph(len(edges.ids), weighted=weighted)

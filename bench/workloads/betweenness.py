@@ -52,13 +52,13 @@ def sampled(table: Table, samples: int, bench: Bench, *, by_cost: bool) -> None:
         bench.check(abs(ratio - 1) < SAMPLE_TOLERANCE, f"NetworKit's total is {ratio} of ours")
 
 
-def on_the_gpu(samples: int | None, bench: Bench) -> None:
+def exact(bench: Bench) -> None:
     """The CPU would take minutes over so many sources, so it checks the total from a few."""
     if "gpu" not in bench.devices:
         bench.note("Skipped: it needs a GPU")
         return
     few = time_devices(replace(bench, repetition=replace(bench.repetition, runs=1)), FEW_ON_ROADS)
-    sample = bench.time("gpu", Statement(totals(ROADS, samples, by_cost=True)), warm=True)
+    sample = bench.time("gpu", Statement(totals(ROADS, None, by_cost=True)), warm=True)
     record(bench, "gpu", sample)
     ratio = float(sample.answer[0][1]) / float(few["gpu"].answer[0][1])
     bench.check(abs(ratio - 1) < SAMPLE_TOLERANCE, f"the total is {ratio} of a small sample's")
@@ -70,27 +70,21 @@ FEW_ON_ROADS = totals(ROADS, 64, by_cost=True)
 def workloads() -> list[Workload]:
     return [
         Workload(
-            "betweenness-rmat",
+            "rmat_betweenness",
             "betweenness by hops from 16 sources of rmat",
             [RMAT],
             partial(sampled, RMAT, 16, by_cost=False),
         ),
         Workload(
-            "betweenness-roads",
+            "new_york_betweenness",
             "betweenness by cost from 64 sources in New York",
             [ROADS],
             partial(sampled, ROADS, 64, by_cost=True),
         ),
         Workload(
-            "betweenness-roads-4096",
-            "the same from 4,096 sources, which fill a GPU",
-            [ROADS],
-            partial(on_the_gpu, 4096),
-        ),
-        Workload(
-            "betweenness-roads-exact",
+            "new_york_exact_betweenness",
             "exact betweenness by cost in New York",
             [ROADS],
-            partial(on_the_gpu, None),
+            exact,
         ),
     ]

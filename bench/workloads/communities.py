@@ -60,7 +60,11 @@ def communities(table: Table, bench: Bench, *, must_match_peer: bool = True) -> 
         bench.check(abs(modularity(edges, labels) - job["modularity"]) < 1e-9, "wrong modularity")
         bench.check(count_pieces(edges, labels) == job["communities"], "a community is in pieces")
 
-        kit, graph, simple = networkit(), networkit_graph(edges), simple_edges(edges)
+        kit, graph, simple = (
+            networkit(),
+            networkit_graph(edges, weighted=False),
+            simple_edges(edges),
+        )
         sample = time_networkit(bench, lambda: kit.community.PLM(graph))
         partition = sample.answer.getPartition()
         ours = modularity(simple, labels)
@@ -79,7 +83,7 @@ def triangles(table: Table, bench: Bench) -> None:
     if not bench.with_peers:
         return
     with bench.if_available("NetworKit"):
-        kit, graph = networkit(), networkit_graph(read_edges(bench.cluster, table))
+        kit, graph = networkit(), networkit_graph(read_edges(bench.cluster, table), weighted=False)
         (ours,) = read_numbers(bench.cluster, f"SELECT clustering FROM {call}", "f8")
         # Turbo is the mode that NetworKit has for graphs with hubs.
         sample = time_networkit(

@@ -1,14 +1,14 @@
-"""Shortest-path workloads, with pgRouting as the peer."""
+"""Shortest-path workloads, with pgRouting and SciPy as the peers."""
 
 import gzip
 import re
 import subprocess
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from harness import Cluster, install_pgrouting
 
-from ..floors import Traffic
 from ..loading import data_file, generator, pipe
 from ..workload import (
     EVICT,
@@ -18,22 +18,16 @@ from ..workload import (
     Table,
     UnavailableError,
     Workload,
+    module,
+    time_call,
     time_job,
     time_query,
 )
+from .analysis_peers import read_edges
 from .roads import CONTINENT
 
 DEVICES = ("gpu", "cpu")
 PGBENCH_CLIENTS = 16
-FORMULA = (
-    "32 a row sent; build reads those and writes 12 an arc; a search reads 12 an arc and 12 a"
-    " vertex; 16 a row returned"
-)
-RESIDENT_FORMULA = (
-    "the table, unless it is vacuumed; one pass of 12 an arc and 12 a vertex, or for a short route"
-    " 24 an edge of its own; 16 a row returned"
-)
-SHORT_ROUTE_EDGES = 20
 
 
 def generated(table: str, shape: str, size: int, *, vacuumed: bool = True) -> Table:
@@ -67,7 +61,6 @@ class Contender:
     device: str | None  # None for pgRouting
     resident: bool = False  # otherwise each run reads its table anew
     reconnects: bool = False  # each run is the first statement of a new connection
-    is_short: bool = False  # it explores next to none of the graph
 
     def aggregating(self, value: str) -> Statement:
         query = f"SELECT count(*), sum({value}) FROM ({self.rows}) AS result(key, distance)"
@@ -125,10 +118,6 @@ def route_by(function: str, table: Table, source: int, target: int) -> Contender
     return replace(contender, rows=f"{contender.rows} WHERE edge = -1")
 
 
-def short(*contenders: Contender) -> list[Contender]:
-    return [replace(each, is_short=True) for each in contenders]
-
-
 def matrix(size: int, *, with_peer: bool) -> list[Contender]:
     vertices = f"ARRAY(SELECT 1 + {264300 // size} * generate_series(0, {size - 1}))"
     call = f"gpu_distances('{ROADS.name}', {vertices}, {vertices})"
@@ -138,29 +127,7 @@ def matrix(size: int, *, with_peer: bool) -> list[Contender]:
     return ours(rows, resident=True) + [theirs] * with_peer
 
 
-def traffic_of(bench: Bench, table: Table, contender: Contender, sample: Sample) -> Traffic:
-    job, rows = sample.job, int(sample.answer[0][0])
-    one_pass = 12 * (job["arcs"] + job["vertices"])
-    if contender.resident:
-        return Traffic(
-            RESIDENT_FORMULA,
-            table=0 if table.vacuumed else bench.table_bytes(table),
-            computed=24 * SHORT_ROUTE_EDGES if contender.is_short else one_pass,
-            returned=16 * rows,
-            rows=rows,
-        )
-    return Traffic(
-        FORMULA,
-        table=bench.table_bytes(table),
-        sent=32 * job["rows_read"],
-        built=32 * job["rows_read"] + 12 * job["arcs"],
-        computed=one_pass,
-        returned=16 * rows,
-        rows=rows,
-    )
-
-
-def time_ours(bench: Bench, table: Table, contender: Contender) -> tuple[Sample, object]:
+def time_ours(bench: Bench, contender: Contender) -> tuple[Sample, object]:
     """Also gives a hash of every pair, from a run that is the warm-up and builds the graph."""
     assert contender.device
     device, timed = contender.device, contender.aggregating("distance")
@@ -180,7 +147,7 @@ def time_ours(bench: Bench, table: Table, contender: Contender) -> tuple[Sample,
     resident = sample.job["resident"]
     bench.check(resident == contender.resident, f"{contender.name} has resident = {resident}")
     figures = {"bytes/arc": round(sample.job["peak_bytes"] / sample.job["arcs"], 1)}
-    bench.record(contender.name, sample, figures, traffic_of(bench, table, contender, sample))
+    bench.record(contender.name, sample, figures)
     return sample, pairs
 
 
@@ -198,13 +165,11 @@ def time_pgrouting(bench: Bench, contender: Contender) -> Sample:
     return sample
 
 
-def race(table: Table, contenders: Sequence[Contender]) -> Callable[[Bench], None]:
+def race(contenders: Sequence[Contender]) -> Callable[[Bench], None]:
     """Costs are whole numbers, so the timed statements' own sums must agree exactly."""
 
     def measure(bench: Bench) -> None:
-        timed = [
-            time_ours(bench, table, each) for each in contenders if each.device in bench.devices
-        ]
+        timed = [time_ours(bench, each) for each in contenders if each.device in bench.devices]
         sums = [sample.answer for sample, _ in timed]
         if bench.with_peers:
             with bench.if_available("pgRouting"):
@@ -213,6 +178,35 @@ def race(table: Table, contenders: Sequence[Contender]) -> Callable[[Bench], Non
         bench.check_same([pairs for _, pairs in timed])
 
     return measure
+
+
+def time_scipy(bench: Bench, table: Table, source: int) -> None:
+    """Its matrix is ready-made, so unlike the statements it neither reads nor returns rows."""
+    numpy, dijkstra = module("numpy"), module("scipy.sparse.csgraph").dijkstra
+    edges = read_edges(bench.cluster, table)
+    count, order = len(edges.ids), numpy.argsort(edges.tails, kind="stable")
+    starts = numpy.searchsorted(edges.tails[order], numpy.arange(count + 1))
+    # Given by rows, parallel arcs stay apart. Given as triples, their costs would be added up.
+    rows = edges.costs[order], edges.heads[order].astype("i4"), starts.astype("i4")
+    matrix = module("scipy.sparse").csr_matrix(rows, (count, count))
+    first = int(numpy.searchsorted(edges.ids, source))
+    search = partial(dijkstra, matrix, indices=first, return_predecessors=True)
+    sample = bench.repetition.median(lambda: time_call(search))
+    bench.record("SciPy, dijkstra, from memory", sample, is_peer=True)
+    ours = float(bench.value(f"SELECT sum(distance) FROM gpu_sssp('{table.name}', {source})"))
+    bench.check_same([ours, numpy.nan_to_num(sample.answer[0], posinf=0).sum()])
+
+
+def beside_scipy(whole: Workload) -> Workload:
+    """For all the distances from vertex 0, in a table without reverse costs."""
+
+    def measure(bench: Bench) -> None:
+        whole.measure(bench)
+        if bench.with_peers:
+            with bench.if_available("SciPy"):
+                time_scipy(bench, whole.tables[0], 0)
+
+    return replace(whole, measure=measure)
 
 
 def routes_under_load(bench: Bench) -> None:
@@ -236,7 +230,7 @@ def routes_under_load(bench: Bench) -> None:
 
 
 def workload(name: str, description: str, table: Table, *contenders: Contender) -> Workload:
-    return Workload(name, description, [table], race(table, contenders), by_default=True)
+    return Workload(name, description, [table], race(contenders), by_default=True)
 
 
 def on_roads() -> list[Workload]:
@@ -254,10 +248,11 @@ def on_roads() -> list[Workload]:
             "new_york_route",
             "a route of 20 edges, resident",
             ROADS,
-            *short(*route(ROADS, *ends), route_by("gpu_dijkstra", ROADS, *ends)),
+            *route(ROADS, *ends),
+            route_by("gpu_dijkstra", ROADS, *ends),
             *(
                 replace(each, name=f"{each.name}, new connection", reconnects=True)
-                for each in short(*route(ROADS, *ends))
+                for each in route(ROADS, *ends)
             ),
             route_by("pgr_dijkstra", ROADS, *ends),
         ),
@@ -272,7 +267,7 @@ def on_roads() -> list[Workload]:
             "new_york_fresh",
             "a route of 20 edges on a table that was never vacuumed, resident",
             fresh,
-            *short(*route(fresh, *ends)),
+            *route(fresh, *ends),
         ),
         workload(
             "new_york_100", "a 100 x 100 matrix, resident", ROADS, *matrix(100, with_peer=True)
@@ -297,7 +292,9 @@ def on_generated() -> list[Workload]:
     )
     continent = CONTINENT.table
     return [
-        replace(whole, headline="Shortest paths: all distances on a grid of 16.8 M arcs"),
+        replace(
+            beside_scipy(whole), headline="Shortest paths: all distances on a grid of 16.8 M arcs"
+        ),
         workload(
             "grid_corners",
             "corner to corner, resident",
@@ -305,14 +302,12 @@ def on_generated() -> list[Workload]:
             *route(GRID, *corners),
             route_by("pgr_dijkstra", GRID, *corners),
         ),
-        workload(
-            "grid_route", "a route of about 20 edges, resident", GRID, *short(*route(GRID, *near))
-        ),
+        workload("grid_route", "a route of about 20 edges, resident", GRID, *route(GRID, *near)),
         workload(
             "grid_fresh",
             "that route on a table that was never vacuumed, resident",
             fresh,
-            *short(*route(fresh, *near)),
+            *route(fresh, *near),
         ),
         workload("grid_bfs", "hops to every vertex, resident", GRID, *hops(GRID)),
         workload(
@@ -332,13 +327,13 @@ def on_generated() -> list[Workload]:
             "continent_strong",
             "strong components of a continent's roads, 47 M arcs, resident",
             [continent],
-            race(continent, components(continent, strong=True)),
+            race(components(continent, strong=True)),
         ),
         Workload(
             "grid_x10",
             "all distances on a 6476 x 6476 grid, 168 M arcs, read anew, past shared_buffers",
             [huge],
-            race(huge, all_distances(huge, 0)),
+            race(all_distances(huge, 0)),
         ),
     ]
 

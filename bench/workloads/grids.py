@@ -1,4 +1,4 @@
-"""Multigrid on arrays and tables, with PyAMG and SciPy's sine transform as the peers."""
+"""Multigrid on arrays and tables, with PyAMG and the sine transform as the peers."""
 
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 
 from harness import SqlError
 
-from ..floors import Traffic
 from ..loading import from_query
+from ..machine import cores
 from ..records import Figure
 from ..workload import (
     Bench,
@@ -29,14 +29,6 @@ PEER_SIDE = 1024
 TABLE_SIDE = 2048
 # The series for the unit square gives this at its centre.
 CENTRE = 0.0736713
-ARRAY_FORMULA = (
-    "8 a cell of each array sent; build reads and writes those; an iteration reads 16 a cell and"
-    " writes 8; 8 a cell returned"
-)
-TABLE_FORMULA = (
-    "build reads 32 a row and writes 16, on the host; 16 a cell sent; an iteration reads 16 a cell"
-    " and writes 8; 8 a cell returned"
-)
 
 
 @dataclass(frozen=True)
@@ -89,21 +81,9 @@ def solver_figures(sample: Sample) -> dict[str, Figure]:
     }
 
 
-def array_traffic(bench: Bench, case: Case, sample: Sample) -> Traffic:
-    cells, arrays = case.side**2, len(case.arrays)
-    return Traffic(
-        ARRAY_FORMULA,
-        table=bench.table_bytes(*case.tables),
-        sent=8 * cells * arrays,
-        built=16 * cells * arrays,
-        computed=24 * cells * sample.job["iterations"],
-        returned=8 * cells,
-    )
-
-
 def time_case(bench: Bench, name: str, device: str, case: Case) -> Sample:
     sample = bench.time(device, case.statement())
-    bench.record(name, sample, solver_figures(sample), array_traffic(bench, case, sample))
+    bench.record(name, sample, solver_figures(sample))
     return sample
 
 
@@ -170,27 +150,11 @@ def on_arrays(name: str, description: str, listed: Callable[[int], list[Case]]) 
     return replace(sized(listed(SIDE)), without_gpu=sized(listed(CPU_SIDE)))
 
 
-def table_traffic(bench: Bench, table: Table, sample: Sample) -> Traffic:
-    cells = sample.job["rows_read"]
-    return Traffic(
-        TABLE_FORMULA,
-        table=bench.table_bytes(table),
-        sent=16 * cells,
-        built=48 * cells,
-        computed=24 * cells * sample.job["iterations"],
-        returned=8 * cells,
-        rows=cells,
-        transfer_within="build",
-        builds_on_host=True,
-    )
-
-
 def on_a_table(bench: Bench) -> None:
     cells = TABLE_SIDE**2
     for device in bench.devices:
         sample = bench.time(device, solving(PLATE.name))
-        traffic = table_traffic(bench, PLATE, sample)
-        bench.record(f"irregpu {device}", sample, solver_figures(sample), traffic)
+        bench.record(f"irregpu {device}", sample, solver_figures(sample))
         ((rows, peak),) = sample.answer
         right = int(rows) == cells and abs(float(peak) / (TABLE_SIDE - 1) ** 2 - CENTRE) < 1e-6
         bench.check(right, f"the {device} gave {rows} rows, with a peak of {peak}")
@@ -214,15 +178,30 @@ def time_transform(bench: Bench, given: Array, source: Array, ours: Array) -> No
     """Sines are the operator's eigenvectors, if the only fixed cells are a frame of zeros."""
     np, fft = module("numpy"), module("scipy.fft")
     inner = len(given) - 2
-    along = 2 - 2 * np.cos(np.pi * np.arange(1, inner + 1) / (inner + 1))
+    angles = np.pi * np.arange(1, inner + 1) / (inner + 1)
+    along = 2 - 2 * np.cos(angles)
     eigenvalues = along + along[:, None]
 
-    def solve() -> Array:
-        return fft.idstn(fft.dstn(source[1:-1, 1:-1], 1) / eigenvalues, 1)
+    def race(name: str, solve: Callable[[], Array]) -> None:
+        sample = bench.repetition.median(lambda: time_call(solve))
+        bench.record(name, Sample(sample.total_ms), is_peer=True)
+        check_peer(bench, name, sample.answer, ours[1:-1, 1:-1])
 
-    sample = bench.repetition.median(lambda: time_call(solve))
-    bench.record("SciPy's sine transform", Sample(sample.total_ms), is_peer=True)
-    check_peer(bench, "SciPy", sample.answer, ours[1:-1, 1:-1])
+    with fft.set_workers(cores()):
+        race(
+            "SciPy's sine transform",
+            lambda: fft.idstn(fft.dstn(source[1:-1, 1:-1], 1) / eigenvalues, 1),
+        )
+    if "gpu" not in bench.devices:
+        return
+    # CuPy lacks this type of transform, but at this size its matrix is as quick.
+    upload = module("cupy").asarray
+    sines = upload(np.sin(np.outer(angles, np.arange(1, inner + 1))) * (2 / (inner + 1)) ** 0.5)
+    divisors = upload(eigenvalues)
+    race(
+        "CuPy's sine transform, with the copies",
+        lambda: (sines @ (sines @ upload(source)[1:-1, 1:-1] @ sines / divisors) @ sines).get(),
+    )
 
 
 def time_pyamg(bench: Bench, given: Array, source: Array, ours: Array) -> None:
@@ -272,7 +251,7 @@ def workloads() -> list[Workload]:
         on_arrays("poisson_array", "whole statements on stored arrays", stored_cases),
         Workload("poisson_table", of_table, [PLATE], on_a_table, by_default=True),
         replace(against_peer("poisson_peer", masked, "PyAMG", time_pyamg), headline=headline),
-        against_peer("poisson_plain", plain, "SciPy", time_transform),
+        against_peer("poisson_plain", plain, "a transform", time_transform),
         on_arrays("poisson_sizes", "multigrid to 1e-8 as the grid grows", sizes),
         on_arrays("poisson_hard", "multigrid to 1e-8 on harder problems", hard_cases),
     ]

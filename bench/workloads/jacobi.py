@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from ..loading import from_query
 from ..workload import Bench, Statement, Table, Workload, as_json
 from . import grid_data as data
-from .grids import Case, array_traffic, table_traffic
+from .grids import Case
 
 CPU_UNKNOWNS = 128
 # The paper's tile, overlap and sub-iterations come first.
@@ -72,12 +72,7 @@ class Race:
                 "residual": f"{sample.job['residual']:.3e}",
                 "centre": round(float(sample.answer[0][0]), 4),
             }
-            traffic = (
-                array_traffic(bench, self.case, sample)
-                if self.dimensions == 2
-                else table_traffic(bench, self.lines, sample)
-            )
-            bench.record(f"{device}, {self.case.name}, {name}", sample, figures, traffic)
+            bench.record(f"{device}, {self.case.name}, {name}", sample, figures)
             bench.check(sample.job["residual"] <= self.tolerance, f"{name} is not solved")
 
     def workload(self) -> Workload:

@@ -68,7 +68,7 @@ def time_cusparse(bench: Bench, matrix: Any) -> None:
 
 def time_networkit_ranks(bench: Bench, edges: Edges) -> None:
     """It has its own, looser rule for when to stop."""
-    rank = partial(networkit().centrality.PageRank, networkit_graph(edges), DAMPING)
+    rank = partial(networkit().centrality.PageRank, networkit_graph(edges, weighted=False), DAMPING)
     sample = time_networkit(bench, rank)
     iterations = sample.answer.numberOfIterations()
     figures = {"iterations": iterations, "ms an iteration": round(sample.total_ms / iterations, 3)}

@@ -348,25 +348,29 @@ def all_pairs(sizes: Sequence[int], bench: Bench) -> None:
             bench.check_same([sample.answer, [(str(3 * edges), str(edges))]])
 
 
-def groups(
-    city: Trial = Trial(NEW_YORK),  # noqa: B008 (it is frozen)
-    continent: Trial = Trial(CONTINENT),  # noqa: B008
-    island_sizes: Sequence[int] = (2000, 20_000),
-) -> dict[str, list[Workload]]:
-    def on(trial: Trial, name: str, text: str, run: Callable[..., None], **more: bool) -> Workload:
-        return Workload(
-            f"{'new_york' if trial is city else 'continent'}_{name}",
-            text + ("" if trial.roads.is_real else ", on generated roads"),
-            [trial.roads.table],
-            functools.partial(run, trial, **more),
-            with_ratios=False,
-        )
+def on(name: str, trial: Trial, text: str, run: Callable[..., None], **more: bool) -> Workload:
+    return Workload(
+        name,
+        text + ("" if trial.roads.is_real else ", on generated roads"),
+        [trial.roads.table],
+        functools.partial(run, trial, **more),
+        with_ratios=False,
+    )
 
-    matrix = f"a {city.side} x {city.side} matrix"
-    steps = f"a hierarchy's build, {matrix}, a median route, and new costs"
-    small = [
-        on(city, "routing", steps, hierarchy, with_peer=True),
-        on(city, "routing_clients", f"random routes for {CLIENTS} pgbench clients", clients),
+
+CITY_TRIAL, CONTINENT_TRIAL = Trial(NEW_YORK), Trial(CONTINENT)
+STEPS = "a hierarchy's build, a matrix, a median route, and new costs"
+
+
+def workloads(
+    city: Trial = CITY_TRIAL,
+    continent: Trial = CONTINENT_TRIAL,
+    island_sizes: Sequence[int] = (2000, 20_000),
+) -> list[Workload]:
+    return [
+        on("continent_routing", continent, STEPS, hierarchy, with_peer=False),
+        on("new_york_routing", city, STEPS, hierarchy, with_peer=True),
+        on("new_york_routing_clients", city, f"random routes for {CLIENTS} clients", clients),
         Workload(
             "islands",
             "all pairs in a graph whose edges share no vertex",
@@ -374,10 +378,9 @@ def groups(
             functools.partial(all_pairs, island_sizes),
             with_ratios=False,
         ),
-        on(city, "routing_two_threads", f"{matrix} on two of the CPU's threads", on_two_threads),
+        on("new_york_routing_two_threads", city, "a matrix on two threads", on_two_threads),
     ]
-    return {
-        "routing": [on(continent, "routing", steps, hierarchy, with_peer=False), *small],
-        "routing-small": small,
-        "routing-slow": [on(continent, "routingkit", steps, routingkit_alone)],
-    }
+
+
+def slow_workloads(continent: Trial = CONTINENT_TRIAL) -> list[Workload]:
+    return [on("continent_routingkit", continent, STEPS, routingkit_alone)]

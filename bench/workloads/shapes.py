@@ -7,7 +7,6 @@ from typing import Any
 
 from harness import Cluster
 
-from ..floors import Traffic
 from ..loading import data_file, execute, generator, in_parts, pipe
 from ..template_matching import PyramidMatcher
 from ..workload import Bench, Sample, Statement, Table, Workload, as_json, module, time_call
@@ -24,7 +23,6 @@ SCENE_COLUMNS = "id int, part bytea, image bytea, x float8, y float8, angle floa
 BELT_IMAGES = 10_000
 BELT_SCENES = 200
 HARD_SCENES = 400
-FORMULA = "compute decodes, so it writes and reads 1 a pixel; 1 a pixel sent"
 
 # Given OpenCV and a reader of pictures, it returns the search, which returns what it found.
 Peer = Callable[[Any, Callable[[str], Any]], Callable[[], Any]]
@@ -104,11 +102,6 @@ def time_opencv(bench: Bench, function: str, peer: Peer) -> None:
     bench.record(f"OpenCV {cv2.__version__} {function}", sample, {"rows": found}, is_peer=True)
 
 
-def traffic_of(sample: Sample, table: int = 0) -> Traffic:
-    pixels = sample.job["pixels"]
-    return Traffic(FORMULA, table, sent=pixels, computed=2 * pixels, transfer_within="compute")
-
-
 def record_search(bench: Bench, name: str, sample: Sample) -> None:
     job = sample.job
     figures = {
@@ -116,7 +109,7 @@ def record_search(bench: Bench, name: str, sample: Sample) -> None:
         "rows": len(sample.answer),
     }
     counts = {key: job[key] for key in ("edges", "votes", "candidates") if key in job}
-    bench.record(name, sample, figures | counts, traffic_of(sample))
+    bench.record(name, sample, figures | counts)
 
 
 def searching(name: str, description: str, calls: Mapping[str, str], **peers: Peer) -> Workload:
@@ -144,8 +137,7 @@ def scanning(name: str, objects: str, belt: Table, call: str) -> Workload:
                 "images/s": round(1000 * BELT_IMAGES / sample.total_ms),
                 "matches": int(sample.answer[0][0]),
             }
-            traffic = traffic_of(sample, bench.table_bytes(belt))
-            bench.record(f"irregpu {device}", sample, figures, traffic)
+            bench.record(f"irregpu {device}", sample, figures)
             answers.append(sample.answer)
         bench.check_same(answers)
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from harness import Cluster
 
-from ..floors import Traffic
 from ..loading import execute, generator, in_parts, pipe, published
 from ..machine import cores
 from ..workload import (
@@ -38,14 +37,6 @@ METHODS: dict[str, dict[str, object]] = {
     ", W all dense": {"hybrid": False},
     ", no balancing": {"balance": False},
 }
-TRAINING_FORMULA = (
-    "build reads the text and writes 4 a token, on the host; 4 a token sent; a sweep reads 6 a"
-    " token and writes 2"
-)
-LABELLING_FORMULA = (
-    "build reads the table and writes 4 a token, on the host; 4 a token sent; compute reads those"
-    "; 12 a document returned"
-)
 
 
 @dataclass(frozen=True)
@@ -82,7 +73,7 @@ def labels(table: str) -> Statement:
     return Statement(f"SELECT sum(topic * weight) FROM trained, {call}")
 
 
-def record_training(bench: Bench, name: str, corpus: Corpus, sample: Sample) -> float:
+def record_training(bench: Bench, name: str, sample: Sample) -> float:
     """Returns the likelihood, which is summed exactly and so tells any two states apart."""
     info = "SELECT iterations, log_likelihood FROM trained, gpu_lda_info(model)"
     sweeps, likelihood = (float(value or "nan") for value in bench.run(info)[0])
@@ -96,16 +87,7 @@ def record_training(bench: Bench, name: str, corpus: Corpus, sample: Sample) -> 
         "% skipped": round(100 * job.get("skipped_draws", 0) / draws, 1),
         "bytes/token": round(job["peak_bytes"] / tokens, 1),
     }
-    traffic = Traffic(
-        TRAINING_FORMULA,
-        table=bench.table_bytes(corpus.table),
-        sent=4 * tokens,
-        built=job["text_bytes"] + 4 * tokens,
-        computed=8 * draws,
-        transfer_within="build",
-        builds_on_host=True,
-    )
-    bench.record(name, sample, figures, traffic)
+    bench.record(name, sample, figures)
     return likelihood
 
 
@@ -118,7 +100,7 @@ def sampling(
         for variant, options in variants.items():
             statement = storing(corpus.call(SWEEPS, "", **options))
             sample = bench.time(device, statement, warm=bool(likelihoods))
-            likelihoods.append(record_training(bench, f"irregpu {device}{variant}", corpus, sample))
+            likelihoods.append(record_training(bench, f"irregpu {device}{variant}", sample))
         sizes = "{tokens:,} tokens of {words:,} words, in {text_bytes:,} bytes"
         bench.note(sizes.format(**sample.job))
         bench.check_same(likelihoods)
@@ -159,7 +141,7 @@ def against_peer(bench: Bench) -> None:
     mark = float(peers[-1].figures["likelihood"]) if peers else -math.inf
     statement = storing(corpus.call(sweeps_to_reach(bench, corpus, mark) if peers else SWEEPS))
     likelihoods = [
-        record_training(bench, f"irregpu {device}", corpus, bench.time(device, statement))
+        record_training(bench, f"irregpu {device}", bench.time(device, statement))
         for device in bench.devices
     ]
     bench.outcome.measurements.sort(key=lambda each: each.is_peer)
@@ -171,23 +153,10 @@ def labelling(name: str, description: str, corpus: Corpus) -> Workload:
     def measure(bench: Bench) -> None:
         model = storing(corpus.call(SWEEPS))
         execute(bench.cluster, model.before, model.sql)
-        size = bench.table_bytes(corpus.table)
         answers = []
         for device in bench.devices:
             sample = bench.time(device, labels(corpus.table.name))
-            tokens, documents = sample.job["tokens"], sample.job["documents"]
-            traffic = Traffic(
-                LABELLING_FORMULA,
-                table=size,
-                sent=4 * tokens,
-                built=size + 4 * tokens,
-                computed=4 * tokens,
-                returned=12 * documents,
-                rows=documents,
-                transfer_within="compute",
-                builds_on_host=True,
-            )
-            bench.record(f"irregpu {device}", sample, traffic=traffic)
+            bench.record(f"irregpu {device}", sample)
             answers.append(sample.answer)
         bench.check_same(answers)
 
@@ -200,7 +169,7 @@ def stemming(name: str, description: str, corpus: Corpus) -> Workload:
         variants: dict[str, dict[str, object]] = {"": {}, ", stemmed": {"config": "english"}}
         for variant, options in variants.items():
             sample = bench.time(device, storing(corpus.call(DEFAULT_SWEEPS, "", **options)))
-            record_training(bench, f"irregpu {device}{variant}", corpus, sample)
+            record_training(bench, f"irregpu {device}{variant}", sample)
 
     return Workload(name, description, [corpus.table], measure)
 

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 
 from harness import Cluster
 
-from ..floors import Traffic
 from ..loading import execute, generator, in_parts, pipe, published
 from ..records import Figure
 from ..workload import Bench, Sample, Statement, Table, Workload, as_json, storing, time_query
@@ -20,13 +19,6 @@ ROUNDS = 100
 LOSS_TOLERANCE = 0.02
 DEFAULT_DEPTH = 6
 WARM_UP_ROWS = 1000
-FORMULAS = {
-    "hist": "8 a value sent; build reads those and writes 1; a tree reads 1 a value, 8 a row, and"
-    " 5 a row at each level",
-    "exact": "8 a value sent; build reads and writes those; a tree reads 8 a value at each level",
-    "runs": "8 a value sent; build reads and writes those; a tree reads 4 a value at each level",
-    "score": "8 a value sent; compute reads those and writes 8 a row; 8 a row returned",
-}
 
 
 def generated(rows: int) -> Table:
@@ -94,17 +86,6 @@ class Training:
     def statement(self, table: str) -> Statement:
         return training(f"'{table}', 'label', rounds => {ROUNDS}", self.options)
 
-    def traffic(self, bench: Bench) -> Traffic:
-        values, exact = self.rows * FEATURES, self.method == "exact"
-        a_tree = 8 * values * self.depth if exact else values + self.rows * (8 + 5 * self.depth)
-        return Traffic(
-            FORMULAS[self.method],
-            table=bench.table_bytes(self.table),
-            sent=8 * (values + self.rows),
-            built=(16 if exact else 9) * values,
-            computed=ROUNDS * a_tree,
-        )
-
     def time_xgboost(self, bench: Bench, device: str) -> float:
         """Returns its loss."""
         if device == "gpu":
@@ -124,7 +105,7 @@ class Training:
         answers, losses = [], []
         for device in bench.devices:
             sample, figures = time_training(bench, device, self.statement(self.table.name))
-            bench.record(f"irregpu {device}", sample, figures, self.traffic(bench))
+            bench.record(f"irregpu {device}", sample, figures)
             answers.append(sample.answer)
             losses.append(float(figures["loss"]))
         bench.check_same(answers)
@@ -156,15 +137,7 @@ def compression(name: str, description: str, table: Table, arguments: str) -> Wo
                 statement = training(f"'{table.name}', {arguments}", options)
                 sample, figures = time_training(bench, device, statement)
                 counts = {key: sample.job[key] for key in ("values", "runs") if key in sample.job}
-                values = sample.job["values"]
-                traffic = Traffic(
-                    FORMULAS["runs"],
-                    table=bench.table_bytes(table),
-                    sent=8 * values,
-                    built=16 * values,
-                    computed=4 * values * DEFAULT_DEPTH * sample.job["trees"],
-                )
-                bench.record(f"irregpu {device}, {variant}", sample, figures | counts, traffic)
+                bench.record(f"irregpu {device}, {variant}", sample, figures | counts)
                 answers.append(sample.answer)
         bench.check_same(answers)
 
@@ -197,18 +170,10 @@ def prediction(bench: Bench) -> None:
 
 def compare_predictions(bench: Bench, table: Table, rows: int) -> None:
     """By the model in the table `trained`."""
-    traffic = Traffic(
-        FORMULAS["score"],
-        table=bench.table_bytes(table),
-        sent=8 * FEATURES * rows,
-        computed=8 * (FEATURES + 1) * rows,
-        returned=8 * rows,
-        rows=rows,
-    )
     sums = []
     for device in bench.devices:
         sample = bench.time(device, scoring(table.name))
-        bench.record(f"gpu_gbdt_score, {device}", sample, traffic=traffic)
+        bench.record(f"gpu_gbdt_score, {device}", sample)
         sums.append(float(sample.answer[0][0]))
     if "cpu" in bench.devices:
         sums += time_predicting(bench, table)

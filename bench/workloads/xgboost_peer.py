@@ -6,16 +6,32 @@ import importlib.util
 import json
 import os
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..bandwidth import cuda_driver
 from ..machine import cores
 from ..workload import Sample, UnavailableError, ms_since
 
 LIBRARY_VARIABLE = "XGBOOST_LIBRARY"
+
+
+@functools.cache
+def cuda_driver() -> Callable[..., None]:
+    """Calls a function of the driver's API by its name, on the first card."""
+    driver = ctypes.CDLL("libcuda.so.1")
+
+    def call(function: str, *arguments: object) -> None:
+        if status := getattr(driver, function)(*arguments):
+            raise RuntimeError(f"{function} failed with CUDA error {status}")
+
+    card, context = ctypes.c_int(), ctypes.c_void_p()
+    call("cuInit", 0)
+    call("cuDeviceGet", ctypes.byref(card), 0)
+    call("cuDevicePrimaryCtxRetain", ctypes.byref(context), card)
+    call("cuCtxSetCurrent", context)
+    return call
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,12 @@ from xml.etree import ElementTree
 
 import pytest
 
-from bench import bandwidth, chart, floors, machine
+from bench import chart, machine
 from bench.loading import data_file, from_query
-from bench.records import Floors, Measurement, Outcome, Results
+from bench.records import Measurement, Outcome, Results
 from bench.runner import Options, Runner
 from bench.workload import Repetition, Sample, Statement, Table, Workload
-from bench.workloads import GROUPS, choose, legal_routes, live, places, routing
+from bench.workloads import GROUPS, SLOW_GROUPS, choose, legal_routes, live, places, routing
 from bench.workloads.crossover import Rung, verdict
 from bench.workloads.roads import Roads
 from bench.workloads.trees import Training
@@ -40,21 +40,6 @@ class TestArithmetic:
         assert median([30_000, 1]) == (30_000, 1)
         assert median([10] * 99) == (10, 21)
 
-    def test_floors(self):
-        rates = {bandwidth.HOST_MEMORY: 100, bandwidth.HOST_ONE_THREAD: 10, floors.ROW_RATE: 20}
-        sizes = {"table": 1e9, "sent": 1e9, "built": 2e9, "computed": 4e9, "returned": 1e8}
-        traffic = floors.Traffic("", rows=10**6, **sizes)
-
-        def phases(device, workers):
-            found = floors.floors_for(traffic, {"device": device, "workers": workers}, rates)
-            return found and [found.phases[p] for p in ("read", "build", "compute", "return")]
-
-        assert phases("cpu", 0) == [100, 20, 40, 50]
-        assert phases("cpu", 3) == [10, 20, 40, 50]
-        assert phases("gpu", 3) is None
-        rates |= {bandwidth.TO_GPU: 50, bandwidth.FROM_GPU: 1, bandwidth.GPU_MEMORY: 2000}
-        assert phases("gpu", 3) == [20, 1, 2, 100]
-
     def test_crossover_is_after_the_last_size_that_the_cpu_wins(self):
         rungs = [Rung(1, 2, 1), Rung(100, 1, 2), Rung(10_000, 8, 4)]
         assert "from 10,000 rows, and breaks even near 1,000" in verdict(rungs, "rows")
@@ -62,7 +47,7 @@ class TestArithmetic:
         assert "at every size" in verdict(rungs[2:], "rows")
 
     def test_names(self):
-        groups = "all", "growth", "live", "routing", "routing-slow", "places"
+        groups = "all", *SLOW_GROUPS
         names = [workload.name for group in groups for workload in GROUPS[group]]
         assert len({*names, *GROUPS}) == len(names) + len(GROUPS)
         chosen = [workload.name for workload in choose(["cancel", "sharing"])]
@@ -72,7 +57,7 @@ class TestArithmetic:
         failed = Outcome("c", "", measurements=[Measurement("irregpu gpu", 5)], failures=["no"])
         outcomes = {"a": outcome("a", gpu=1, cpu=10), "b": outcome("b", cpu=1000), "c": failed}
         with redirect_stdout(io.StringIO()):
-            drawn = chart.draw(Results(MACHINE, {}, outcomes), {name: name for name in "abcd"})
+            drawn = chart.draw(Results(MACHINE, outcomes), {name: name for name in "abcd"})
         svg = ElementTree.fromstring(drawn)
         one, ten, thousand = (float(dot.get("cx")) for dot in svg.findall("{*}circle"))
         assert thousand - ten == pytest.approx(2 * (ten - one), abs=0.3)
@@ -88,9 +73,9 @@ class TestFiles:
         self.path = self.directory / "results.json"
 
     def test_results_are_updated_by_workload(self):
-        floored = Measurement("peer", 9, {"read": 1}, {"n": 2}, Floors({"read": 0.5}, "read", "f"))
+        peer = Measurement("peer", 9, {"read": 1}, {"n": 2}, is_peer=True)
         first = Results(MACHINE, outcomes={"a": outcome("a", gpu=1, cpu=2)})
-        first.update(Outcome("b", "", measurements=[floored]), keep_others=False)
+        first.update(Outcome("b", "", measurements=[peer]), keep_others=False)
         first.write(self.path)
         later = Results.resume(self.path, MACHINE)
         assert later == first
@@ -111,9 +96,7 @@ class TestFiles:
             options = Options(self.path, Repetition(1, 0), stock=True)
             return Runner(cluster, options).run_all(workloads)
 
-    def test_failures_stop_nothing_else_and_tables_are_kept(self, monkeypatch):
-        monkeypatch.setattr(machine, "measure_rates", lambda *_, **__: {})
-
+    def test_failures_stop_nothing_else_and_tables_are_kept(self):
         def count(bench):
             statement = Statement("SELECT count(*) FROM gpu_sssp('chain', 1)")
             sample = bench.time(bench.devices[0], statement)
@@ -137,8 +120,7 @@ class TestFiles:
         for name in ("good", "again"):
             assert outcomes[name].measurements[0].figures == {"vertices": 4}
 
-    def test_live_workloads_check_their_answers_at_a_small_scale(self, monkeypatch):
-        monkeypatch.setattr(machine, "measure_rates", lambda *_, **__: {})
+    def test_live_workloads_check_their_answers_at_a_small_scale(self):
         city, continent = Roads("town", 1, 2500), Roads("county", 2, 2500)
         workloads = live.workloads(city, continent, Training(300, depth=2), updates=100)
         self.run_workloads(*workloads)
@@ -146,17 +128,15 @@ class TestFiles:
         failures = {name: each.failures for name, each in outcomes.items() if each.measurements}
         assert failures == {workload.name: [] for workload in GROUPS["live"]}
 
-    def test_snapping_and_legal_routes_check_their_answers_at_a_small_scale(self, monkeypatch):
-        monkeypatch.setattr(machine, "measure_rates", lambda *_, **__: {})
+    def test_snapping_and_legal_routes_check_their_answers_at_a_small_scale(self):
         village = places.City("village", 900)
         workloads = places.workloads(village, 200) + legal_routes.workloads(village, 20, 10)
         assert self.run_workloads(*workloads) == []
 
-    def test_routing_workloads_check_their_answers_at_a_small_scale(self, monkeypatch):
-        monkeypatch.setattr(machine, "measure_rates", lambda *_, **__: {})
+    def test_routing_workloads_check_their_answers_at_a_small_scale(self):
         city = routing.Trial(Roads("town", 1, 2500), side=20, routes=40, seconds=1)
         continent = routing.Trial(Roads("county", 2, 2500), side=20, routes=40)
-        groups = routing.groups(city, continent, island_sizes=(5, 50))
-        assert self.run_workloads(*groups["routing"], *groups["routing-slow"]) == []
+        usual = routing.workloads(city, continent, island_sizes=(5, 50))
+        assert self.run_workloads(*usual, *routing.slow_workloads(continent)) == []
         outcomes = Results.read(self.path).outcomes
         assert all(outcomes[workload.name].measurements for workload in GROUPS["routing"])
