@@ -261,6 +261,56 @@ class TestSeededTowns(RouteTest):
                 self.sql.run(f"DELETE FROM turns WHERE path = ARRAY{list(path)}")
 
 
+class TestMainNetworks(RouteTest):
+    """Roads run east, and each of their edges is 10 long and costs 10."""
+
+    @pytest.fixture(autouse=True)
+    def tables(self, server):
+        self.sql.run("""DROP TABLE IF EXISTS streets, turns;
+            CREATE TABLE streets (id int, source int, target int, cost float8,
+                                  reverse_cost float8, geom path);
+            CREATE TABLE turns (from_edge int, to_edge int)""")
+
+    def add_road(self, y, edges, reverse_cost=10):
+        """Its ids are from 100 y on."""
+        self.sql.run(f"""INSERT INTO streets
+            SELECT id, id, id + 1, 10, {reverse_cost}, '[(0,0),(10,0)]'::path + point(10 * i, {y})
+            FROM generate_series(0, {edges - 1}) i, CAST(100 * {y} + i AS int) id""")
+
+    def distances(self, *points):
+        cells = self.rows("gpu_route_matrix", f"{array(points)}, {array(points)}")
+        return [cell["distance"] for cell in cells]
+
+    def test_points_stay_on_a_large_island_and_leave_a_small_one(self):
+        for y, edges in ((1000, 1500), (1100, 999), (1200, 998)):
+            self.add_road(y, edges)
+        assert [spot.edge for spot in self.spots([(5, 1000), (5, 1100), (5, 1200)], "main")] == [
+            *(100_000, 110_000, 110_000)
+        ]
+        assert self.distances((5, 1100), (95, 1100)) == [0, 90, 90, 0]
+        assert self.distances((5, 1000), (95, 1100)) == [0, None, None, 0]
+
+    def test_no_ban_is_blamed_for_the_sea_between_islands(self):
+        self.add_road(1000, 1500)
+        self.add_road(1100, 999)
+        self.sql.run("""INSERT INTO streets VALUES
+                (1, 101500, 100000, 10, 10, '[(15000,1000),(7500,0),(0,1000)]');
+            INSERT INTO turns VALUES (100700, 100701)""")
+        assert self.distances((5, 1000), (95, 1100)) == [0, None, None, 0]
+        assert self.sql.messages == ""
+
+    def test_one_short_cycle_does_not_draw_all_points_of_a_river(self):
+        self.add_road(1000, 50, reverse_cost=-1)
+        self.sql.run("UPDATE streets SET reverse_cost = 10 WHERE id = 100049")
+        assert self.distances((5, 1000), (95, 1000)) == [0, 90, None, 0]
+
+    def test_nor_does_one_of_many_pieces(self):
+        for y in range(1000, 1200, 10):
+            self.add_road(y, 2)
+        assert self.distances((5, 1050), (15, 1050)) == [0, 10, 10, 0]
+        assert self.distances((5, 1050), (5, 1060)) == [0, None, None, 0]
+
+
 class TestOneBlock(RouteTest):
     """Edge 1 comes from the west to a junction, where 2 goes south. 3 to 6 are a block beyond."""
 
@@ -299,6 +349,15 @@ class TestOneBlock(RouteTest):
             self.replace_turns(f"""SELECT 1 AS "From_Edge", 2.0 AS to_edge, {cost} AS {name}
                 FROM generate_series(1, 2)""")
             assert self.route() == edges
+
+    def test_a_column_that_may_be_the_price_is_not_passed_over(self):
+        for column in ("5 AS seconds", "2.5 AS turn_time", "interval '5 s' AS wait"):
+            self.replace_turns(f"SELECT 1 AS from_edge, 2 AS to_edge, {column}")
+            self.assert_fails("42702", "is the cost of a turn", self.route)
+            self.sql.run("ALTER TABLE turns ADD cost float8")
+            assert self.route() == [1, 3, 4, 5, 6, 2]
+        self.replace_turns("SELECT 1 AS from_edge, 2 AS to_edge, 7 AS osm_id, now() AS edit_time")
+        assert self.route() == [1, 3, 4, 5, 6, 2]
 
     def test_a_stop_on_the_junction_does_not_excuse_the_turn(self):
         assert self.route(array([self.west, (1010, 1000), self.south])) == [1, 3, 4, 5, 6, 2]

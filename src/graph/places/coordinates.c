@@ -2,9 +2,10 @@
  * Decides whether coordinates are degrees or planar, and measures the lines accordingly.
  *
  * The engine has no table of SRIDs, but EPSG hands out its codes in ranges, which settle the usual
- * ones. Otherwise the coordinates must tell. A projected map lies far outside the range of degrees.
- * A drawing, such as a grid from 0 to 10, lies within it, but its edges would be a hundred
- * kilometres long, which a street's are not.
+ * ones. Otherwise the coordinates must tell. A projected map lies far outside the range of degrees,
+ * so one with any other of EPSG's codes that lies within it is geographic. Without such a code it
+ * may be a drawing, such as a grid from 0 to 10. Its edges would then be a hundred kilometres long,
+ * which a street's are not.
  */
 #include <inttypes.h>
 
@@ -13,6 +14,8 @@
 
 #define WGS_84 4326
 #define WEB_MERCATOR 3857
+#define FIRST_EPSG_SRID 2000
+#define LAST_EPSG_SRID 32767
 
 /* In degrees. Around (0, 0) there is only sea, and there are many drawings. */
 #define LONGEST_STREET 0.1
@@ -63,13 +66,18 @@ static bool are_mostly_short(const Lines *lines, double longest)
 
 static bool is_projected(int32_t srid)
 {
-    return (srid >= 2000 && srid < 3800) || srid == WEB_MERCATOR || (srid > 20100 && srid < 32768);
+    return (srid >= FIRST_EPSG_SRID && srid < 3800) || srid == WEB_MERCATOR ||
+           (srid > 20100 && srid <= LAST_EPSG_SRID);
 }
 
-/* A few of these are projected, as their coordinates then show. */
-static bool is_likely_geographic(int32_t srid)
+/*
+ * For coordinates in the range of degrees. Most codes from 4001 to 4999 are geographic, and most
+ * others projected, so with one of those, round coordinates are still taken for a drawing's.
+ */
+static bool is_likely_geographic(int32_t srid, Survey survey)
 {
-    return srid > 4000 && srid < 5000;
+    return (srid > 4000 && srid < 5000) ||
+           (srid >= FIRST_EPSG_SRID && srid <= LAST_EPSG_SRID && !survey.is_round);
 }
 
 static bool refuse_stray(Workspace *host, const Lines *lines, Survey survey)
@@ -92,7 +100,7 @@ bool decide_coordinates(Workspace *host, Coordinates asked, Lines *lines)
     if (survey.stray_line != NO_LINE)
         return !must_be_degrees || refuse_stray(host, lines, survey);
     lines->shapes.is_on_earth =
-        must_be_degrees || is_likely_geographic(lines->srid) ||
+        must_be_degrees || is_likely_geographic(lines->srid, survey) ||
         are_mostly_short(lines, survey.is_at_sea ? LONGEST_STREET_AT_SEA : LONGEST_STREET);
     lines->is_in_doubt = !lines->shapes.is_on_earth && !survey.is_round;
     return true;

@@ -3,10 +3,14 @@
 
 #include "graph/places/lines.h"
 
+/* The first is zero, so these also serve as flags for whether a line may take points. */
+enum { NO_NETWORK, LARGEST_NETWORK, OTHER_NETWORK };
+
 /*
- * A resident flag for each line, on the host: whether it has an arc with both ends in the largest
- * strong component. In a graph without a cycle, whether it has an arc. NULL on failure. The
- * assignment's device must still be the graph's.
+ * One of those for each line, resident on the host: whether it has an arc with both ends in the
+ * largest strong component, or in another large one. In a graph without a main network, every line
+ * with an arc counts as in the largest. NULL on failure. The assignment's device must still be the
+ * graph's.
  */
 const uint8_t *lines_in_main_network(Assignment *assignment);
 

@@ -122,9 +122,9 @@ static bool mark_lines(Assignment *assignment, const TurnGraph *turns, const uin
 uint8_t *legal_lines(Assignment *assignment, const TurnGraph *turns, const uint32_t *tails)
 {
     const Lines *lines = assignment->prepared[GRAPH_LINES];
-    const uint8_t *is_in_main = lines_in_main_network(assignment);
+    const uint8_t *networks = lines_in_main_network(assignment);
     uint8_t *is_legal = ALLOCATE_ZEROED(assignment->host, uint8_t, (size_t)2 * lines->count);
-    if (!is_in_main || !is_legal)
+    if (!networks || !is_legal)
         return NULL;
     uint8_t *marks = is_legal + lines->count;
     if (turns->states.vertex_count > 0 && !mark_lines(assignment, turns, tails, marks))
@@ -132,8 +132,12 @@ uint8_t *legal_lines(Assignment *assignment, const TurnGraph *turns, const uint3
     size_t in_main = 0;
     size_t legal = 0;
     for (uint32_t line = 0; line < lines->count; line++) {
-        in_main += is_in_main[line];
-        legal += is_legal[line] = is_in_main[line] && marks[line] == BOTH_WAYS;
+        bool is_in_main = networks[line] == LARGEST_NETWORK;
+        in_main += is_in_main;
+        legal += is_legal[line] = is_in_main && marks[line] == BOTH_WAYS;
+        /* It is no ban that parts an island from the rest, so its points stay where they are. */
+        if (networks[line] == OTHER_NETWORK)
+            marks[line] = BOTH_WAYS;
     }
     /* A network with hardly any loops, such as a tree, has no main part without U-turns. */
     if (2 * legal <= in_main)

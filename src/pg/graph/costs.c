@@ -26,6 +26,13 @@ static bool can_be_cost(Oid type)
     return type_is_number(type) || type == INTERVALOID;
 }
 
+bool may_be_cost(const InputTable *table, AttrNumber attribute)
+{
+    Oid type = column_type(table, attribute);
+    return type == INTERVALOID ||
+           (type_is_number(type) && has_word(column_name(table, attribute), measure_words));
+}
+
 int take_cost(InputTable *table, const Role *role, AttrNumber attribute)
 {
     if (attribute && column_type(table, attribute) == INTERVALOID)
@@ -53,7 +60,7 @@ static const char *cost_expression(const InputTable *table, AttrNumber attribute
         return psprintf("%s[1] AS cost", quoted);
     if (type == PATHOID || type == LSEGOID)
         return psprintf("length(%s) AS cost", quoted);
-    /* Without PostGIS, a loader equals_without a geometry as bytes or as text. */
+    /* Without PostGIS, a loader leaves a geometry as bytes or as text. */
     if (type_is_postgis(type) ||
         ((type == BYTEAOID || type_is_string(type)) &&
          is_one_of(name, NAMES("geom", "the_geom", "geometry", "wkb_geometry", "wkb", "wkt"))))

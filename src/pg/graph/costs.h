@@ -5,6 +5,9 @@
 
 extern const Role cost_role, reverse_cost_role, oneway_role;
 
+/* Whether a column is an interval, or a number with a name such as "seconds" or "turn_time". */
+bool may_be_cost(const InputTable *table, AttrNumber attribute);
+
 /* As take_role. A cost is a number, or an interval, which counts in seconds. */
 int take_cost(InputTable *table, const Role *role, AttrNumber attribute);
 

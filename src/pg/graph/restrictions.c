@@ -54,6 +54,17 @@ static void take_edges(InputTable *table)
     }
 }
 
+static void refuse_doubtful_penalty(const InputTable *table)
+{
+    FOR_EACH_FREE_COLUMN (attribute, table)
+        if (may_be_cost(table, attribute))
+            ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
+                    errmsg("could not tell whether \"%s\" is the cost of a turn in %s",
+                           column_name(table, attribute), table->source.label),
+                    errhint("If it is, in the unit of the edges' costs, pass a view that gives it "
+                            "the name cost. If the turns are banned, pass a view without it."));
+}
+
 /* If a cost by another name were passed over, every turn that it prices would be banned. */
 static AttrNumber find_penalty(const InputTable *table)
 {
@@ -71,6 +82,8 @@ static AttrNumber find_penalty(const InputTable *table)
                     errhint("Pass a view that gives one of them the name cost."));
         found = attribute;
     }
+    if (!found)
+        refuse_doubtful_penalty(table);
     return found;
 }
 
