@@ -56,6 +56,20 @@ FROM (SELECT y, array_agg(CASE WHEN is_land AND NOT is_void THEN height END::flo
 RESTRICTIONS = """\
 r1 v1 dV c0 t i0 u Trestriction=only_straight_on,type=restriction Mw1@from,n1@via,w102@to
 r2 v1 dV c0 t i0 u Ttype=restriction,restriction=no_left_turn Mn2@via,w102@from,w210@to
+r3 v1 dV c0 t i0 u Ttype=restriction,restriction=no_u_turn Mw3334@from,w3442@via,w4250@via,w4950@to
+r4 v1 dV c0 t i0 u Ttype=restriction,restriction=only_u_turn Mw607@from,w715@via,w1415@to
+r5 v1 dV c0 t i0 u Ttype=restriction,restriction=only_left_turn Mw102@from,n2@via,w9999@to
+"""
+
+# What they ban, by the ways' ids. The last names a way that was not imported.
+BANS = """\
+{1,1}
+{1,109}
+{102,210}
+{607,607}
+{607,715,715}
+{607,715,1523}
+{3334,3442,4250,4950}
 """
 
 SHARD = """
@@ -193,12 +207,16 @@ class TestProduct(ServerTest):
         facts = """SELECT ST_AsText(ST_Transform(ST_StartPoint(geom), 4326), 3),
                 ST_AsText(ST_Transform(ST_EndPoint(geom), 4326), 3),
                 ST_NPoints(geom) = (SELECT count(*) + 1 FROM route),
-                abs((SELECT sum(cost) FROM route) - distance) < 1e-9, (SELECT count(*) FROM bans)
+                abs((SELECT sum(cost) FROM route) - distance) < 1e-9
             FROM layers, matrix WHERE depth = 3 AND source = 1 AND target = 2"""
         assert (
             self.execute(page.name, f"COPY ({facts}) TO STDOUT")
-            == "POINT(24.931 60.16)\tPOINT(24.95 60.171)\tt\tt\t3\n"
+            == "POINT(24.931 60.16)\tPOINT(24.95 60.171)\tt\tt\n"
         )
+        bans = """SELECT array_agg(osm_id ORDER BY place)
+            FROM bans, unnest(path) WITH ORDINALITY step(gid, place) JOIN ways USING (gid)
+            GROUP BY path ORDER BY 1"""
+        assert self.execute(page.name, f"COPY ({bans}) TO STDOUT") == BANS
         picture = ElementTree.parse(self.folder / "map.svg").getroot()
         assert {path.get("stroke") for path in picture} == {"silver", "orange", "navy"}
 

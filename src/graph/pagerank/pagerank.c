@@ -13,7 +13,10 @@
  *
  * Each iteration shrinks the error, summed over the vertices, by the damping d at least. So after a
  * change of c the error is at most c d / (1 - d), and after k iterations it is at most 2 d^k. The
- * iteration stops as soon as either is within the tolerance, and so it always does stop.
+ * iteration stops as soon as either is within the tolerance, and so it always does stop: at the
+ * defaults after 146 iterations at most, and for a d near 1 after about 24 / (1 - d). Such a d is
+ * not refused, since most graphs need far fewer. The bounds leave out the rounding of the shares,
+ * which can add about 5e-19 / (1 - d) for each arc.
  */
 #include <inttypes.h>
 

@@ -8,6 +8,9 @@
  *
  * So a matrix costs a walk for each row and each column, and for each cell a short run through two
  * arrays. Neither depends on the number of vertices, and neither has a queue, which suits a GPU.
+ *
+ * The costs are added in another order than a search's, so fractional sums differ in their last
+ * bits. On a very long path the search rounds more: by 1.3e-11 over a million arcs of 0.1.
  */
 #include "graph/paths/labels.h"
 
