@@ -12,6 +12,9 @@ typedef struct Example {
     const char *words; /* NULL if the text must stay as it is */
 } Example;
 
+#define ALTERNATIVES "Content-Type: multipart/alternative; boundary=a\n\n"
+#define PLAIN_PART "--a\nContent-Type: text/plain\n\n"
+#define HTML_PART "--a\nContent-Type: text/html\n\n"
 #define DATA_LINE "R0lGODlhEAAQAMQAAORHHOVSKudfOulrSOp3WOyDZu6QdvCchPGolfO0o/XBs/fNwfjZ0frl3/zy"
 
 static const Example examples[] = {
@@ -75,6 +78,28 @@ static const Example examples[] = {
      "Content-Type: text/plain\nContent-Transfer-Encoding: base64\n\nbGF0ZSBpbnZvaWNl\n\n--Part_x\n"
      "Content-Type: application/pdf\nContent-Transfer-Encoding: base64\n\nc2VjcmV0\n--Part_x--\n",
      "parcel größe café late invoice"},
+    {"plain text and HTML",
+     "Content-Type: multipart/mixed; boundary=m\n\n--m\n" ALTERNATIVES PLAIN_PART "late parcel\n"
+     "--a\nContent-Type: multipart/related; boundary=r\n\n--r\nContent-Type: text/html\n"
+     "Content-Transfer-Encoding: base64\n\nPHA+bGF0ZSA8Yj5wYXJjZWw8L2I+PC9wPg==\n--r--\n--a--\n"
+     "--m\nContent-Type: text/plain\n\nfooter\n--m\nContent-Type: text/html\n\n<p>note</p>\n--m--\n",
+     "late parcel footer note"},
+    {"both, without the mail's headers", PLAIN_PART "late\n" HTML_PART "<p>late</p>\n--a--\nbye",
+     "late bye"},
+    {"a plain part that only points to the HTML",
+     ALTERNATIVES PLAIN_PART "see https://example.com/a/long/address\n" HTML_PART
+                             "<p>my parcel is late</p>\n--a--\n",
+     "my parcel is late"},
+    {"HTML that is only a picture",
+     ALTERNATIVES PLAIN_PART "late parcel\n" HTML_PART
+                             "<style>p {color: navy}</style><img src=\"a.png\">\n--a--\n",
+     "late parcel"},
+    {"HTML that is cut short", ALTERNATIVES PLAIN_PART "late\n" HTML_PART "<p>parcel",
+     "late parcel"},
+    {"parts that are no alternatives",
+     "Content-Type: multipart/mixed; boundary=a\n\n" PLAIN_PART "late\n" HTML_PART
+     "<p>parcel</p>\n--a--\n",
+     "late parcel"},
     {"character sets",
      "Subject: =?koi8-r?B?zcnS?=\nContent-Type: text/plain; charset=\"ISO-8859-2\"\n"
      "Content-Transfer-Encoding: quoted-printable\n\n=B3=F3d=BC\n--a\n"

@@ -6,8 +6,12 @@
  * of headers, a boundary, or lines of base64 or uuencode. Headers only say how to read the part
  * that follows them. Whatever has none of these shapes is kept, so no prose can be lost to a
  * header that is wrong.
+ *
+ * Most mail says everything twice, in a plain part and then in HTML, and its words must count once.
+ * Either part may be a mere pointer to the other, or a picture, so the one with more words stays.
  */
 #include "lda/text/charset.h"
+#include "lda/text/html.h"
 #include "lda/text/transfer.h"
 
 #define MAX_HEADER_NAME_BYTES 60
@@ -26,6 +30,15 @@ static const char address_headers[] = " from to cc bcc sender reply-to return-pa
 
 typedef enum Encoding { PLAIN, QUOTED_PRINTABLE, BASE64 } Encoding;
 
+typedef enum PartType { UNDECLARED, PLAIN_TEXT, HTML_TEXT, OTHER_TYPE } PartType;
+
+/* What has been copied of a part that began at a boundary. */
+typedef struct Part {
+    char *start; /* or NULL, for none */
+    size_t length;
+    PartType type;
+} Part;
+
 typedef struct Mail {
     Scan scan;
     const char *text;      /* its first byte */
@@ -39,6 +52,9 @@ typedef struct Mail {
     bool is_text;      /* that part is, and is no attachment */
     Word boundaries[BOUNDARIES];
     unsigned boundary_count;
+    Part part;         /* the one at hand */
+    Part plain_part;   /* one whose HTML may follow */
+    bool parts_differ; /* they are known not to be alternatives */
 } Mail;
 
 static const char *next_line(const char *line, const char *end)
@@ -191,7 +207,14 @@ static void copy_subject(Mail *mail, Word value)
 
 static void read_content_type(Mail *mail, Word value)
 {
-    mail->is_text &= starts(value, "text/plain") || starts(value, "text/html");
+    PartType type = starts(value, "text/plain")  ? PLAIN_TEXT
+                    : starts(value, "text/html") ? HTML_TEXT
+                                                 : OTHER_TYPE;
+    mail->is_text &= type != OTHER_TYPE;
+    if (mail->part.type == UNDECLARED)
+        mail->part.type = type;
+    if (starts(value, "multipart/"))
+        mail->parts_differ = !starts(value, "multipart/alternative");
     for (const char *next = value.bytes, *end = next + value.length; next < end; next++) {
         allow_cancel();
         if (begins_with(next, end, "charset=")) {
@@ -250,18 +273,22 @@ static bool pass_headers(Mail *mail)
     return true;
 }
 
-static bool is_boundary(Mail *mail, Word line, const char *after)
+typedef enum Boundary { NO_BOUNDARY, NEXT_BOUNDARY, LAST_BOUNDARY } Boundary;
+
+static Boundary boundary_at(Mail *mail, Word line, const char *after)
 {
     for (unsigned i = 0; i < LESSER(mail->boundary_count, BOUNDARIES); i++) {
         Word known = mail->boundaries[i];
         if (line.length >= known.length && line.length <= known.length + strlen("--") &&
             memcmp(line.bytes, known.bytes, known.length) == 0)
-            return true;
+            return starts((Word){line.bytes + known.length, line.length - known.length}, "--")
+                       ? LAST_BOUNDARY
+                       : NEXT_BOUNDARY;
     }
     if (line.length > MAX_BOUNDARY_BYTES || !starts(content_at(after, mail->scan.end), "content-"))
-        return false;
+        return NO_BOUNDARY;
     mail->boundaries[mail->boundary_count++ % BOUNDARIES] = line;
-    return true;
+    return NEXT_BOUNDARY;
 }
 
 static bool is_base64_line(Word line)
@@ -303,11 +330,51 @@ static bool announces_message(Word rule)
            starts(rule, "ursprüngliche nachricht") || starts(rule, "weitergeleitete nachricht");
 }
 
+/* Roughly: an address is one word, and tags, scripts and styles are none. */
+static size_t count_words(const Mail *mail, Part part)
+{
+    char mark; /* that a tag leaves */
+    Scan scan = scan_start((Word){part.start, part.length}, &mark, mail->scan.patience);
+    HtmlNotes notes = {0};
+    size_t words = 0;
+    for (bool was_in_word = false; scan_goes_on(&scan);) {
+        scan.to = &mark;
+        bool is_tag = *scan.next == '<' && pass_tag(&scan, &notes);
+        bool is_in_word = !is_tag && !is_blank(*scan.next++);
+        words += is_in_word && !was_in_word;
+        was_in_word = is_in_word;
+    }
+    return words;
+}
+
+/* Only whole parts are compared, since a text may go on in prose after a part that has no end. */
+static void end_part(Mail *mail, bool is_last)
+{
+    Part part = mail->part;
+    Part *plain = &mail->plain_part;
+    if (part.start && mail->is_text) {
+        part.length = mail->scan.to - part.start;
+        if (part.type == HTML_TEXT && plain->start) {
+            Part lesser = count_words(mail, *plain) < count_words(mail, part) ? *plain : part;
+            memset(lesser.start, ' ', lesser.length);
+        }
+        *plain = part.type == PLAIN_TEXT && !mail->parts_differ ? part : (Part){0};
+    }
+    if (is_last) {
+        *plain = (Part){0};
+        mail->parts_differ = true;
+    }
+}
+
 /* A boundary, the armour of a signature, or the like of "-----Original Message-----". */
 static bool pass_rule(Mail *mail, Word line, const char *after)
 {
-    if (is_boundary(mail, line, after)) {
+    Boundary boundary = boundary_at(mail, line, after);
+    if (boundary != NO_BOUNDARY) {
+        copy_prose(mail);
+        end_part(mail, boundary == LAST_BOUNDARY);
         drop_until(mail, after);
+        mail->part = (Part){.start = boundary == LAST_BOUNDARY ? NULL : mail->scan.to};
         begin_part(mail);
         return true;
     }
