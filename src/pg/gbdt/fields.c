@@ -116,6 +116,8 @@ static int take_field(InputTable *table, const Model *model, const char *name, c
         table->columns.items[place].time_type =
             kind == FIELD_INSTANT ? TIMESTAMPTZOID : TIMESTAMPOID;
     table->columns.items[place].has_even_months = kind == FIELD_INTERVAL;
+    /* Another library was given amounts. Our own thresholds need no unit, and so no setting. */
+    table->columns.items[place].is_amount = kind == FIELD_ANY_NUMBER;
     return place;
 }
 
@@ -181,6 +183,7 @@ RoleColumns take_targets(InputTable *table, const Model *model)
                 errhint("Cast it in a view to the type that it had in training."));
     roles.label =
         column_skip_nulls(table, column_add(table, is_text ? COLUMN_TEXT : COLUMN_REAL, label));
+    table->columns.items[roles.label].is_amount = true;
     if (model->folds_names && is_text)
         column_match_names(table, roles.label, model->classes, (Aliases){0});
     AttrNumber weight = *model->weight ? require_column(table, model->weight, "weight_column") : 0;

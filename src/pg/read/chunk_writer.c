@@ -398,7 +398,7 @@ void chunk_writer_add_plain_rows(ChunkWriter *writer, const PlainColumn *columns
         else if (column->type == TIMEOID)
             copy_column(column, TIMEOID, sizeof(TimeADT), rows, count, columns[i].offset, values);
         else if (column->type == MONEYOID)
-            copy_column(column, MONEYOID, sizeof(int64), rows, count, columns[i].offset, values);
+            copy_values(column, MONEYOID, sizeof(int64), rows, count, columns[i].offset, values);
         else if (column->type == DATEOID)
             copy_column(column, DATEOID, sizeof(DateADT), rows, count, columns[i].offset, values);
         else

@@ -32,6 +32,7 @@ typedef struct Column {
     Spellings *spellings;
     bool is_respelled;    /* the reader applies those, and so has no workers */
     bool has_even_months; /* an interval's year has 360 days, as when intervals are compared */
+    bool is_amount;       /* money has the decimals of lc_monetary, and not always two */
     bool strips_markup;   /* before `config` parses the string */
     bool is_enum;
     bool is_key;      /* distinct values must stay distinct as text */

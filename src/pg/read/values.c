@@ -80,6 +80,12 @@ Value value_from_zoned_time(Datum datum)
     return (Value){.real = (double)in_utc / USECS_PER_SEC};
 }
 
+Value value_from_amount(Datum money)
+{
+    int64 units = DatumGetInt64(DirectFunctionCall1(int4_cash, Int32GetDatum(1)));
+    return (Value){.real = (double)DatumGetInt64(money) / (double)units};
+}
+
 Value value_from_time(const Column *column, Oid type, Datum datum)
 {
     if (OidIsValid(column->time_type)) {

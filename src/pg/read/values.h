@@ -52,6 +52,10 @@ Value value_from_interval(const Column *column, Datum datum);
 
 /* Seconds since midnight in UTC. */
 Value value_from_zoned_time(Datum datum);
+
+/* As a cast to numeric gives it. */
+Value value_from_amount(Datum money);
+
 Value value_from_numeric(const Column *column, Datum datum);
 void value_refuse_integer(const Column *column, Datum datum) __attribute__((noreturn));
 void value_refuse_inexact(const Column *column, double real) __attribute__((noreturn));
@@ -106,7 +110,8 @@ static inline Value value_as_number(const Column *column, Oid type, Datum datum)
     case TIMETZOID:
         return value_from_zoned_time(datum);
     case MONEYOID:
-        return (Value){.real = (double)DatumGetInt64(datum) / MONEY_UNITS};
+        return column->is_amount ? value_from_amount(datum)
+                                 : (Value){.real = (double)DatumGetInt64(datum) / MONEY_UNITS};
     default:
         return value_from_numeric(column, datum);
     }
