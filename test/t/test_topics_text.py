@@ -43,6 +43,28 @@ class TestEncodings(ServerTest):
                 assert vocabulary(sql, "t", f"options => '{options}'") == expected
                 assert vocabulary(sql, "arrays") == Counter(text.split())
 
+    def test_vietnamese_tones_stay_apart_where_the_encoding_has_them_so(self):
+        sql = self.database("WIN1258")
+        words = ["viê\u0323t", "tiê\u0301ng", "ngươ\u0300i", "ho\u0323c", "chào"]
+        sql.run(f"CREATE TABLE t AS SELECT 1 AS id, {literal(' '.join(words))} AS body")
+        options = """options => '{"language": "none"}'"""
+        assert vocabulary(sql, "t", options) == Counter(words)
+        shown = sql.run(f"SELECT word FROM gpu_lda('t', 1, {options})")
+        assert sorted(word for (word,) in shown) == sorted(words)
+        named = "gpu_lda_train('t', 1, options => '{\"language\": \"vietnamese\"}')"
+        assert sql.value(f"SELECT 'cu\u0309a' = ANY (stop_words) FROM gpu_lda_info({named})") == "t"
+
+    def test_stop_words_that_the_encoding_lacks_are_not_listed(self):
+        sql = self.database("LATIN2")
+        sql.run("CREATE TABLE t AS SELECT 'colet' AS body")
+        model = """gpu_lda_train('t', 1, 1, options => '{"language": "romanian"}')"""
+        query = f"SELECT unnest(stop_words) FROM gpu_lda_info({model})"
+        self.sql.run("CREATE TEMPORARY TABLE t AS SELECT 'colet' AS body")
+        every = [word for (word,) in self.sql.run(query)]
+        held = [word for word in every if b"?" not in word.encode("latin2", "replace")]
+        assert 0 < len(held) < len(every)
+        assert [word for (word,) in sql.run(query)] == held
+
     def test_sql_ascii_may_hold_any_bytes(self):
         sql = self.database("SQL_ASCII")
         sql.run(r"CREATE TABLE t AS SELECT 'café ' || E'one\xff' || E'two \xc3' AS body")

@@ -49,7 +49,7 @@ static void store_word(const Listing *listing, uint32_t topic, uint32_t rank, ui
     Row row = {0};
     row_add_integer(&row, topic + 1, true);
     row_add_integer(&row, rank + 1, true);
-    row_add_text(&row, text_from_utf8(model->words.items[word]));
+    row_add_text(&row, word_from_utf8(model->words.items[word]));
     row_add_real(&row, probability);
     if (listing->list.is_of_keywords)
         row_add_real(&row, probability * (double)listing->tokens / (double)word_total(model, word));
@@ -133,8 +133,10 @@ static void add_rules(Row *row, const TextRules *rules)
     row_add_name(row, text_from_utf8(rules->config));
     TextArray stop_words = {0};
     Names left_out = usual_stop_words(rules);
+    /* A list may have spellings that no text of this database can. */
     for (uint32_t i = 0; i < left_out.count; i++)
-        text_array_add(&stop_words, text_from_utf8(left_out.items[i]));
+        if (word_fits_encoding(left_out.items[i]))
+            text_array_add(&stop_words, word_from_utf8(left_out.items[i]));
     if (stop_words.count > 0)
         row_add_texts(row, &stop_words);
     else
@@ -179,7 +181,7 @@ SQL_FUNCTION(gpu_lda_vocabulary)
     ScratchMemory scratch = scratch_enter();
     for (uint32_t word = 0; word < model.words.count; word++) {
         Row row = {0};
-        row_add_text(&row, text_from_utf8(model.words.items[word]));
+        row_add_text(&row, word_from_utf8(model.words.items[word]));
         row_add(&row, UInt64GetDatum(word_total(&model, word)), true);
         row_store(fcinfo, &row);
         scratch_clear(scratch);
