@@ -14,6 +14,12 @@
  *    (draw.h), and they are counted into the next W.
  * 3. The devices' parts of the next W are summed, and it replaces W.
  *
+ * A chunk's tokens are sorted by word, so a word's phi is computed once for all of them. Its tokens
+ * in one document then lie together too, and share one sum over that document's row. Each document
+ * lists the places of its tokens, and D is rebuilt from that inverted index. A common word would
+ * keep one block busy long after the rest, so its tokens are cut into pieces, which blocks take
+ * from a counter. That is the option "balance"; "skip" is in draw.h, and "hybrid" in sweep.h.
+ *
  * Chunks go to the devices in turn. Those that a device has no room to keep stay on the host, and
  * are streamed through it in each sweep.
  *
