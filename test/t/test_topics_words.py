@@ -92,6 +92,13 @@ class TestMarkup(WordsTest):
                 mails.append(mail.as_bytes().decode())
         assert self.train(mails) == self.train(plain)
 
+    def test_a_long_mail_that_grows_in_conversion_keeps_its_end(self):
+        """Each dash is one byte in the mail, and three in UTF-8."""
+        mail = EmailMessage()
+        text = ("—" * 99 + "\n") * 120_000 + "посылка опоздала"
+        mail.set_content(text, charset="windows-1251", cte="base64")
+        assert self.train([mail.as_bytes().decode()]) == self.train(["посылка опоздала"])
+
     def test_a_table_of_nothing_else(self):
         self.assert_fails("22023", '"markup": "keep"', self.train, ["<p>www.example.com</p>"])
 

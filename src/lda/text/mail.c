@@ -48,7 +48,6 @@ typedef struct Mail {
     bool looks_quoted;
     Encoding encoding; /* of the part at hand */
     Word charset;      /* of that part; empty if none is declared */
-    size_t spare;      /* bytes by which the copy may still outgrow the text */
     bool is_text;      /* that part is, and is no attachment */
     Word boundaries[BOUNDARIES];
     unsigned boundary_count;
@@ -89,8 +88,7 @@ static void copy_prose(Mail *mail)
     Word prose = {mail->prose, scan->next - mail->prose};
     bool is_quoted = mail->encoding == QUOTED_PRINTABLE ||
                      (mail->looks_quoted && !is_foreign_charset(mail->charset));
-    scan->to = (is_quoted ? decode_quoted_printable : decode_plain)(prose, mail->charset, scan->to,
-                                                                    &mail->spare);
+    scan->to = (is_quoted ? decode_quoted_printable : decode_plain)(prose, mail->charset, scan->to);
     mail->prose = scan->next;
 }
 
@@ -201,7 +199,7 @@ static void copy_subject(Mail *mail, Word value)
 {
     for (Word mark; is_among(mark = header_name(value), " re fw fwd aw wg ");)
         value = content_of(mark.bytes + mark.length + 1, value.bytes + value.length);
-    mail->scan.to = decode_header(value, mail->scan.to, &mail->spare);
+    mail->scan.to = decode_header(value, mail->scan.to);
     *mail->scan.to++ = '|';
 }
 
@@ -415,8 +413,7 @@ static bool pass_base64(Mail *mail, Word line, const char *after)
     if (!is_announced || !mail->is_text)
         return drop_until(mail, until);
     copy_prose(mail);
-    scan->to = decode_base64((Word){scan->next, until - scan->next}, mail->charset, scan->to,
-                             &mail->spare);
+    scan->to = decode_base64((Word){scan->next, until - scan->next}, mail->charset, scan->to);
     scan->next = mail->prose = until;
     begin_part(mail);
     return true;
@@ -478,7 +475,6 @@ Word strip_mail(Word text, char *to, Patience patience)
     if (starts(text, BYTE_ORDER_MARK))
         text = (Word){text.bytes + strlen(BYTE_ORDER_MARK), text.length - strlen(BYTE_ORDER_MARK)};
     Mail mail = {scan_start(text, to, patience), text.bytes, text.bytes,
-                 .spare = markup_room(text.length) - text.length,
                  .looks_quoted = looks_quoted_printable(text)};
     Scan *scan = &mail.scan;
     while (scan_goes_on(scan)) {

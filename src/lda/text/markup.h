@@ -10,13 +10,9 @@ typedef struct Patience {
 } Patience;
 
 /* A byte of another character set becomes up to three of UTF-8. */
-#define MAX_GROWTH 2
-#define MAX_GROWN_BYTES                                                                            \
-    ((size_t)1 << 24) /* more text than a mail has; a longer text needs no more room */
-
 static inline size_t markup_room(size_t length)
 {
-    return length + LESSER(MAX_GROWTH * length, MAX_GROWN_BYTES);
+    return 3 * length;
 }
 
 /*

@@ -106,15 +106,12 @@ static char *mend_encoding(char *start, char *end, char *limit)
 }
 
 /* The bytes from `start` to `end` came of `read` bytes of the text. */
-static char *in_utf8(Word charset, char *start, char *end, size_t read, size_t *spare)
+static char *in_utf8(Word charset, char *start, char *end, size_t read)
 {
-    char *limit = start + read + LESSER(*spare, MAX_GROWTH * read);
+    char *limit = start + markup_room(read);
     char *converted =
         is_foreign_charset(charset) ? convert_charset(charset, start, end, limit) : NULL;
-    if (!converted)
-        return mend_encoding(start, end, start + read);
-    *spare -= GREATER((size_t)(converted - start), read) - read;
-    return converted;
+    return converted ? converted : mend_encoding(start, end, start + read);
 }
 
 /* Whether it has UTF-8 beyond ASCII, whatever its header still says. */
@@ -128,16 +125,16 @@ static bool is_converted(Word text)
     return false;
 }
 
-char *decode_plain(Word text, Word charset, char *to, size_t *spare)
+char *decode_plain(Word text, Word charset, char *to)
 {
     cancellable_copy(to, text.bytes, text.length);
     bool converts = is_foreign_charset(charset) &&
                     (!utf8_is_valid(text.bytes, text.length) ||
                      (memchr(text.bytes, ESCAPE, text.length) && !is_converted(text)));
-    return converts ? in_utf8(charset, to, to + text.length, text.length, spare) : to + text.length;
+    return converts ? in_utf8(charset, to, to + text.length, text.length) : to + text.length;
 }
 
-char *decode_quoted_printable(Word text, Word charset, char *to, size_t *spare)
+char *decode_quoted_printable(Word text, Word charset, char *to)
 {
     char *start = to;
     bool converts = text.length > 0 && is_foreign_charset(charset) && !is_converted(text);
@@ -154,10 +151,10 @@ char *decode_quoted_printable(Word text, Word charset, char *to, size_t *spare)
             to = utf8_write(to, read_quoted(&next, end));
         }
     }
-    return converts ? in_utf8(charset, start, to, text.length, spare) : to;
+    return converts ? in_utf8(charset, start, to, text.length) : to;
 }
 
-char *decode_base64(Word text, Word charset, char *to, size_t *spare)
+char *decode_base64(Word text, Word charset, char *to)
 {
     char *start = to;
     uint32_t bits = 0;
@@ -170,7 +167,7 @@ char *decode_base64(Word text, Word charset, char *to, size_t *spare)
         if ((count += 6) >= 8)
             *to++ = (char)(bits >> (count -= 8));
     }
-    return in_utf8(charset, start, to, text.length, spare);
+    return in_utf8(charset, start, to, text.length);
 }
 
 /* The text of the encoded word that begins here, which is NULL if none does. */
@@ -186,7 +183,7 @@ static Word encoded_word(const char *next, const char *end, bool *is_base64)
     return last ? (Word){text, last - text} : (Word){0};
 }
 
-char *decode_header(Word value, char *to, size_t *spare)
+char *decode_header(Word value, char *to)
 {
     char *after_word = NULL; /* the blanks between two encoded words are not text */
     for (const char *next = value.bytes, *end = next + value.length; next < end;) {
@@ -200,7 +197,7 @@ char *decode_header(Word value, char *to, size_t *spare)
         }
         char *start = after_word ? after_word : to;
         Word charset = first_token((Word){next + strlen("=?"), text.bytes - next - strlen("=?")});
-        to = (is_base64 ? decode_base64 : decode_quoted_printable)(text, charset, start, spare);
+        to = (is_base64 ? decode_base64 : decode_quoted_printable)(text, charset, start);
         for (char *at = start; !is_base64 && at < to; at++)
             *at = (char)(*at == '_' ? ' ' : *at);
         after_word = to;

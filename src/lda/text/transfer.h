@@ -10,15 +10,14 @@ bool looks_quoted_printable(Word text);
 Word first_token(Word value);
 
 /*
- * Each writes UTF-8, and returns its end. It writes as many more bytes than it reads as `spare`
- * allows, and takes them off that. Without a foreign `charset` (charset.h), bytes that are not
- * UTF-8 are taken for Windows-1252.
+ * Each writes UTF-8, and returns its end. It needs markup_room for the bytes that it reads. Without
+ * a foreign `charset` (charset.h), bytes that are not UTF-8 are taken for Windows-1252.
  */
-char *decode_quoted_printable(Word text, Word charset, char *to, size_t *spare);
-char *decode_base64(Word text, Word charset, char *to, size_t *spare);
+char *decode_quoted_printable(Word text, Word charset, char *to);
+char *decode_base64(Word text, Word charset, char *to);
 
 /* For text without a transfer encoding, which was mostly converted on its way into the table. */
-char *decode_plain(Word text, Word charset, char *to, size_t *spare);
+char *decode_plain(Word text, Word charset, char *to);
 
 /* For a header's value, with words such as "=?utf-8?Q?caf=C3=A9?=" (RFC 2047). */
-char *decode_header(Word value, char *to, size_t *spare);
+char *decode_header(Word value, char *to);
