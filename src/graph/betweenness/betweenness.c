@@ -1,9 +1,9 @@
 /* The job that scores vertices or edges by their betweenness. brandes.c has the method. */
 #include "engine/algorithm/accept.h"
+#include "graph/analysis.h"
 #include "graph/betweenness/brandes.h"
 #include "graph/betweenness/row_steps.h"
 #include "graph/cpu_arc_pass.h"
-#include "graph/prepared.h"
 
 SCORE_ROW_PASSES(DEFINE_CPU_PASS)
 
@@ -47,9 +47,8 @@ static bool accepts(const JobOrder *order)
     return accepts_edges(order) && asked.layout.negative != NEGATIVE_ALLOW &&
            is_flag(&asked.of_edges) &&
            (asked.of_edges
-                ? is_result_shape(&order->output, EDGE_SCORE_COLUMNS,
-                                  1 << SCORED_EDGE | 1 << SCORED_SOURCE | 1 << SCORED_TARGET)
-                : is_result_shape(&order->output, VERTEX_SCORE_COLUMNS, 1 << SCORED_VERTEX));
+                ? is_result_shape(&order->output, EDGE_SCORE_COLUMNS, EDGE_SCORE_IDS)
+                : is_result_shape(&order->output, VERTEX_SCORE_COLUMNS, VERTEX_SCORE_IDS));
 }
 
 static JobResult *find_betweenness(Assignment *assignment)
@@ -59,18 +58,14 @@ static JobResult *find_betweenness(Assignment *assignment)
     Workspace *device = assignment->device;
     uint32_t vertices = built->graph.vertex_count;
     uint32_t sources = asked->samples ? LESSER(asked->samples, vertices) : vertices;
-    assignment_set_method(assignment, "brandes");
-    report_graph(assignment, built, false);
+    JobResult *result = analysis_begin(assignment, "brandes", false);
     assignment_set_detail(assignment, "searches", sources);
-    JobResult *result =
-        CREATE(assignment->host, JobResult, .is_on_device = true, .key_column = EDGE_SOURCE);
     if (!result || vertices == 0)
         return result;
 
     const Links *links = assignment_derive(assignment, GRAPH_EDGES, derive_links);
     if (!links)
         return NULL;
-    monitor_enter(workspace_monitor(device), PHASE_COMPUTE);
     /* Without directions, each pair of vertices is searched from both ends but counts once. */
     ScoreRows table = {built->graph,
                        links->out,

@@ -5,7 +5,9 @@
 
 /* The result's columns, for vertices and for edges. */
 enum { SCORED_VERTEX, VERTEX_SCORE, VERTEX_SCORE_COLUMNS };
+#define VERTEX_SCORE_IDS (1 << SCORED_VERTEX)
 enum { SCORED_EDGE, SCORED_SOURCE, SCORED_TARGET, EDGE_SCORE, EDGE_SCORE_COLUMNS };
+#define EDGE_SCORE_IDS (1 << SCORED_EDGE | 1 << SCORED_SOURCE | 1 << SCORED_TARGET)
 
 typedef struct BetweennessParameters {
     EdgeLayout layout;

@@ -1,9 +1,9 @@
 /* The job that finds a graph's communities, by the method of leiden.c. */
 #include "engine/algorithm/accept.h"
+#include "graph/analysis.h"
 #include "graph/communities/leiden.h"
 #include "graph/components/components.h"
 #include "graph/components/parameters.h"
-#include "graph/prepared.h"
 
 /* A vertex has two labels, and a GPU's sums count their items in an int. */
 #define MOST_VERTICES 1000000000
@@ -14,8 +14,7 @@ static bool accepts(const JobOrder *order)
     READ_PARAMETERS(asked, order);
     return accepts_edges(order) && is_between(asked.resolution, 0, MOST_RESOLUTION) &&
            asked.iterations <= MOST_LEIDEN_ITERATIONS &&
-           is_result_shape(&order->output, COMPONENT_COLUMNS,
-                           1 << COMPONENT_VERTEX | 1 << COMPONENT_NAME);
+           is_result_shape(&order->output, COMPONENT_COLUMNS, COMPONENT_IDS);
 }
 
 static JobResult *find_communities(Assignment *assignment)
@@ -23,9 +22,7 @@ static JobResult *find_communities(Assignment *assignment)
     const CommunityParameters *asked = assignment->parameters;
     const BuiltGraph *built = assignment->prepared[GRAPH_EDGES];
     Workspace *device = assignment->device;
-    monitor_enter(workspace_monitor(device), PHASE_COMPUTE);
-    assignment_set_method(assignment, "leiden");
-    report_graph(assignment, built, false);
+    JobResult *result = analysis_begin(assignment, "leiden", false);
     if (built->graph.vertex_count > MOST_VERTICES) {
         monitor_refuse(workspace_monitor(device), SQLSTATE_LIMIT_EXCEEDED,
                        "Leave some edges out in a view.",
@@ -36,8 +33,6 @@ static JobResult *find_communities(Assignment *assignment)
 
     const Level *level = assignment_derive(
         assignment, GRAPH_EDGES, asked->layout.is_weighted ? level_of_weights : level_of_edges);
-    JobResult *result =
-        CREATE(assignment->host, JobResult, .is_on_device = true, .key_column = EDGE_SOURCE);
     Partition partition;
     if (!level || !result || !leiden(device, assignment->host, level, asked, &partition) ||
         !list_by_vertex(device, &built->graph, partition.labels, &result->chunk))

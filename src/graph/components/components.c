@@ -16,11 +16,11 @@
 #include "graph/components/components.h"
 
 #include "engine/algorithm/accept.h"
+#include "graph/analysis.h"
 #include "graph/components/roster.h"
 #include "graph/components/steps.h"
 #include "graph/components/strong.h"
 #include "graph/cpu_arc_pass.h"
-#include "graph/prepared.h"
 
 COMPONENT_PASSES(DEFINE_CPU_PASS)
 
@@ -42,8 +42,7 @@ bool list_by_vertex(Workspace *workspace, const Graph *graph, const uint32_t *co
                     Chunk *rows)
 {
     uint32_t vertices = graph->vertex_count;
-    *rows = (Chunk){ALLOCATE(workspace, Value, (size_t)vertices * COMPONENT_COLUMNS),
-                    .stride = vertices, .rows = vertices};
+    *rows = allocate_full_rows(workspace, vertices, COMPONENT_COLUMNS);
     ComponentRows table = {{component, .sizes = ALLOCATE_ZEROED(workspace, uint32_t, vertices)},
                            graph->vertex_ids,
                            *rows};
@@ -61,8 +60,7 @@ static bool accepts(const JobOrder *order)
     READ_PARAMETERS(asked, order);
     return accepts_edges(order) && is_flag(&asked.strong) && is_flag(&asked.pgrouting) &&
            (asked.pgrouting ? is_result_shape(&order->output, ROSTER_COLUMNS, 0)
-                            : is_result_shape(&order->output, COMPONENT_COLUMNS,
-                                              1 << COMPONENT_VERTEX | 1 << COMPONENT_NAME));
+                            : is_result_shape(&order->output, COMPONENT_COLUMNS, COMPONENT_IDS));
 }
 
 static JobResult *find_components(Assignment *assignment)
@@ -71,15 +69,12 @@ static JobResult *find_components(Assignment *assignment)
     const BuiltGraph *built = assignment->prepared[GRAPH_EDGES];
     const Graph *graph = &built->graph;
     Workspace *device = assignment->device;
-    monitor_enter(workspace_monitor(device), PHASE_COMPUTE);
-    assignment_set_method(assignment, asked->strong ? "condensation" : "union-find");
     if (asked->pgrouting && built->survey.null_columns &&
         !refuse_nulls(assignment, &asked->layout, built->survey.null_columns))
         return NULL;
-    report_graph(assignment, built, asked->pgrouting);
 
     JobResult *result =
-        CREATE(assignment->host, JobResult, .is_on_device = true, .key_column = EDGE_SOURCE);
+        analysis_begin(assignment, asked->strong ? "condensation" : "union-find", asked->pgrouting);
     uint32_t *component = ALLOCATE(device, uint32_t, graph->vertex_count);
     if (!result || !component ||
         !(asked->strong ? strong_components : weak_components)(device, graph, component) ||

@@ -3,8 +3,11 @@
 
 #include "graph/parameters.h"
 
-/* The result's columns, and those that it has in pgRouting's form. */
+/* The result's columns, with a bit for each that holds ids. */
 enum { COMPONENT_VERTEX, COMPONENT_NAME, COMPONENT_SIZE, COMPONENT_COLUMNS };
+#define COMPONENT_IDS (1 << COMPONENT_VERTEX | 1 << COMPONENT_NAME)
+
+/* Those that it has in pgRouting's form. */
 enum { ROSTER_SEQ, ROSTER_COMPONENT, ROSTER_VERTEX, ROSTER_COLUMNS };
 
 typedef struct ComponentParameters {

@@ -7,6 +7,7 @@
  */
 #include "graph/components/roster.h"
 
+#include "graph/analysis.h"
 #include "graph/components/roster_steps.h"
 #include "graph/cpu_arc_pass.h"
 
@@ -29,8 +30,7 @@ bool list_by_component(Workspace *workspace, const Graph *graph, const uint32_t 
         !workspace_sort_pairs(workspace, roster.components, roster.members, count,
                               bit_length(vertices + 1)))
         return false;
-    *rows = roster.rows = (Chunk){ALLOCATE(workspace, Value, (size_t)count * ROSTER_COLUMNS),
-                                  .stride = count, .rows = count};
+    *rows = roster.rows = allocate_full_rows(workspace, count, ROSTER_COLUMNS);
     if (!rows->values || !RUN_PASS(workspace, write_member, &roster, count))
         return false;
     RELEASE(workspace, roster.places, roster.components, roster.members);

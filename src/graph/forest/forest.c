@@ -17,9 +17,9 @@
 #include <stdlib.h>
 
 #include "engine/algorithm/accept.h"
+#include "graph/analysis.h"
 #include "graph/cpu_arc_pass.h"
 #include "graph/forest/steps.h"
-#include "graph/prepared.h"
 
 SPANNING_FOREST_PASSES(DEFINE_CPU_PASS)
 
@@ -150,11 +150,7 @@ static JobResult *run(Assignment *assignment)
 {
     const BuiltGraph *built = assignment->prepared[GRAPH_EDGES];
     Workspace *device = assignment->device;
-    monitor_enter(workspace_monitor(device), PHASE_COMPUTE);
-    assignment_set_method(assignment, "Boruvka");
-    report_graph(assignment, built, false);
-    JobResult *result =
-        CREATE(assignment->host, JobResult, .is_on_device = true, .key_column = EDGE_SOURCE);
+    JobResult *result = analysis_begin(assignment, "Boruvka", false);
     Forest forest = {.graph = built->graph};
     if (!result || !grow_forest(device, &forest) || !list_edges(device, &forest, &result->chunk))
         return NULL;
@@ -164,9 +160,7 @@ static JobResult *run(Assignment *assignment)
 
 static bool accepts(const JobOrder *order)
 {
-    return accepts_edges(order) &&
-           is_result_shape(&order->output, FOREST_COLUMNS,
-                           1 << FOREST_EDGE | 1 << FOREST_SOURCE | 1 << FOREST_TARGET);
+    return accepts_edges(order) && is_result_shape(&order->output, FOREST_COLUMNS, FOREST_IDS);
 }
 
 const Algorithm spanning_forest = {

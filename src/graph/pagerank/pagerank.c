@@ -19,9 +19,9 @@
 
 #include "engine/algorithm/accept.h"
 #include "engine/cpu.h"
+#include "graph/analysis.h"
 #include "graph/given_ids.h"
 #include "graph/pagerank/steps.h"
-#include "graph/prepared.h"
 
 PAGERANK_PASSES(DEFINE_CPU_PASS)
 
@@ -140,8 +140,7 @@ static bool rank_vertices(Assignment *assignment, const Graph *graph, Chunk *row
         return false;
     RELEASE(device, ranking->is_seed, ranking->shares, ranking->gathered, ranking->totals);
 
-    *rows = (Chunk){ALLOCATE(device, Value, (size_t)vertices * RANK_COLUMNS), .stride = vertices,
-                    .rows = vertices};
+    *rows = allocate_full_rows(device, vertices, RANK_COLUMNS);
     RankRows table = {*ranking, graph->vertex_ids, *rows};
     if (!rows->values || !RUN_PASS(device, write_rank, &table, vertices))
         return false;
@@ -152,11 +151,7 @@ static bool rank_vertices(Assignment *assignment, const Graph *graph, Chunk *row
 static JobResult *run(Assignment *assignment)
 {
     const BuiltGraph *built = assignment->prepared[GRAPH_EDGES];
-    monitor_enter(workspace_monitor(assignment->device), PHASE_COMPUTE);
-    assignment_set_method(assignment, "power iteration");
-    report_graph(assignment, built, false);
-    JobResult *result =
-        CREATE(assignment->host, JobResult, .is_on_device = true, .key_column = EDGE_SOURCE);
+    JobResult *result = analysis_begin(assignment, "power iteration", false);
     return result && rank_vertices(assignment, &built->graph, &result->chunk) ? result : NULL;
 }
 
@@ -168,7 +163,7 @@ static bool accepts(const JobOrder *order)
            is_between(asked.tolerance, LEAST_RANK_TOLERANCE, 1) &&
            asked.iterations <= MAX_RANK_ITERATIONS &&
            asked.seed_count * sizeof(Value) <= order->inputs[GRAPH_IDS].bytes &&
-           is_result_shape(&order->output, RANK_COLUMNS, 1 << RANK_VERTEX);
+           is_result_shape(&order->output, RANK_COLUMNS, RANK_IDS);
 }
 
 const Algorithm pagerank = {

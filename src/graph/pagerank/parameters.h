@@ -4,6 +4,7 @@
 #include "graph/parameters.h"
 
 enum { RANK_VERTEX, RANK_VALUE, RANK_COLUMNS };
+#define RANK_IDS (1 << RANK_VERTEX)
 
 /* Below this, the rounding of doubles would hide whether the tolerance is met. */
 #define LEAST_RANK_TOLERANCE 1e-15

@@ -13,8 +13,8 @@
  * The ranked graph stays resident, as a thing that is derived from the graph.
  */
 #include "engine/algorithm/accept.h"
+#include "graph/analysis.h"
 #include "graph/cpu_arc_pass.h"
-#include "graph/prepared.h"
 #include "graph/simple/simple.h"
 #include "graph/triangles/steps.h"
 
@@ -60,8 +60,7 @@ static void *derive_ranked_graph(Assignment *assignment, const void *prepared)
 
 static bool accepts(const JobOrder *order)
 {
-    return accepts_edges(order) &&
-           is_result_shape(&order->output, TRIANGLE_COLUMNS, 1 << TRIANGLE_VERTEX);
+    return accepts_edges(order) && is_result_shape(&order->output, TRIANGLE_COLUMNS, TRIANGLE_IDS);
 }
 
 static JobResult *count_triangles(Assignment *assignment)
@@ -69,29 +68,24 @@ static JobResult *count_triangles(Assignment *assignment)
     const BuiltGraph *built = assignment->prepared[GRAPH_EDGES];
     Workspace *device = assignment->device;
     uint32_t vertices = built->graph.vertex_count;
-    monitor_enter(workspace_monitor(device), PHASE_COMPUTE);
-    assignment_set_method(assignment, "degree ordering");
-    report_graph(assignment, built, false);
+    JobResult *result = analysis_begin(assignment, "degree ordering", false);
     const RankedGraph *ranked = assignment_derive(assignment, GRAPH_EDGES, derive_ranked_graph);
-    if (!ranked)
+    if (!result || !ranked)
         return NULL;
 
     const Graph *graph = &ranked->graph;
     assignment_set_detail(assignment, "edges", graph->arc_count);
-    TriangleCount count = {*ranked,
-                           ALLOCATE_ZEROED(device, uint32_t, graph->arc_count),
-                           ALLOCATE_ZEROED(device, int64_t, vertices),
-                           built->graph.vertex_ids,
-                           {ALLOCATE(device, Value, (size_t)vertices * TRIANGLE_COLUMNS),
-                            .stride = vertices, .rows = vertices}};
+    TriangleCount count = {*ranked, ALLOCATE_ZEROED(device, uint32_t, graph->arc_count),
+                           ALLOCATE_ZEROED(device, int64_t, vertices), built->graph.vertex_ids,
+                           allocate_full_rows(device, vertices, TRIANGLE_COLUMNS)};
     if (!monitor_running(workspace_monitor(device)) ||
         !RUN_PASS(device, find_supports, graph, count.supports) ||
         !RUN_PASS(device, credit_support, &count, graph, 1) ||
         !RUN_PASS(device, write_triangles, &count, vertices) || !workspace_finish(device))
         return NULL;
     RELEASE(device, count.supports, count.sides);
-    return CREATE(assignment->host, JobResult, count.rows, .is_on_device = true,
-                  .key_column = EDGE_SOURCE);
+    result->chunk = count.rows;
+    return result;
 }
 
 const Algorithm triangles = {

@@ -2,27 +2,10 @@
 #include "postgres.h"
 
 #include "graph/betweenness/parameters.h"
-#include "pg/graph/estimates.h"
-#include "pg/graph/layout.h"
+#include "pg/graph/analysis.h"
 
-typedef struct Variant {
-    ColumnKind id_kind;
-    bool of_edges;
-} Variant;
-
-static ResultColumns result_of(const Variant *variant)
+static RowStream *start(const Call *call, bool of_edges)
 {
-    ResultColumns result =
-        variant->of_edges
-            ? (ResultColumns){EDGE_SCORE_COLUMNS, TEXT_AT(SCORED_EDGE) | TEXT_AT(SCORED_SOURCE) |
-                                                      TEXT_AT(SCORED_TARGET)}
-            : (ResultColumns){VERTEX_SCORE_COLUMNS, TEXT_AT(SCORED_VERTEX)};
-    return variant->id_kind == COLUMN_TEXT ? result : NUMBER_COLUMNS(result.count);
-}
-
-static RowStream *start(const Call *call)
-{
-    const Variant *variant = call->function->variant;
     bool directed = DatumGetBool(argument_required(call, "directed"));
     uint32 samples =
         argument(call, "samples").isnull ? 0 : argument_count(call, "samples", PG_INT32_MAX);
@@ -36,30 +19,32 @@ static RowStream *start(const Call *call)
                         "''."));
 
     InputTable edges = argument_table(call, "edges");
-    EdgeNeeds needs = {variant->id_kind, .adds_costs = true, .shows_ids = variant->of_edges,
+    EdgeNeeds needs = {id_kind_of(call), .adds_costs = true, .shows_ids = of_edges,
                        .cost_use = COSTS_OF_BETWEENNESS};
     BetweennessParameters asked = {
         layout_of_edges(call, &edges, needs, directed, &options[NEGATIVE], &options[ONEWAY]),
-        (int64)options[SEED].number, samples, variant->of_edges};
-    return job_run(&(JobRequest){
-        .function = call->function->name,
-        .algorithm = ALGORITHM_BETWEENNESS,
-        .parameters = BYTES_OF(asked),
-        .inputs = {[GRAPH_EDGES] = edges_as_input(&edges, &asked.layout)},
-        .result = result_of(variant),
-    });
+        (int64)options[SEED].number, samples, of_edges};
+    return analysis_run(call, &edges,
+                        (Analysis){ALGORITHM_BETWEENNESS, BYTES_OF(asked),
+                                   of_edges ? EDGE_SCORE_COLUMNS : VERTEX_SCORE_COLUMNS,
+                                   .id_columns = of_edges ? EDGE_SCORE_IDS : VERTEX_SCORE_IDS});
 }
 
-static double estimate_rows(const Call *call, Oid edges, double edge_rows)
+static RowStream *score_vertices(const Call *call)
 {
-    const Variant *variant = call->function->variant;
-    return variant->of_edges ? edge_rows : estimate_vertices(edges, edge_rows);
+    return start(call, false);
 }
 
-#define DEFINE_FORM(name, ...)                                                                     \
-    DEFINE_ROW_FUNCTION(name, start, estimate_rows, .variant = &(const Variant){__VA_ARGS__})
+static RowStream *score_edges(const Call *call)
+{
+    return start(call, true);
+}
 
-DEFINE_FORM(gpu_betweenness, COLUMN_INTEGER, false)
-DEFINE_FORM(gpu_betweenness_text, COLUMN_TEXT, false)
-DEFINE_FORM(gpu_edge_betweenness, COLUMN_INTEGER, true)
-DEFINE_FORM(gpu_edge_betweenness_text, COLUMN_TEXT, true)
+static double a_row_for_each_edge(const Call *call, Oid edges, double edge_rows)
+{
+    (void)call, (void)edges;
+    return edge_rows;
+}
+
+DEFINE_ANALYSIS(gpu_betweenness, score_vertices, a_row_for_each_vertex)
+DEFINE_ANALYSIS(gpu_edge_betweenness, score_edges, a_row_for_each_edge)

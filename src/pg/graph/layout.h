@@ -44,6 +44,12 @@ AttrNumber by_role_name(const InputTable *table, const Role *role, bool required
 /* With no layout, only the source and the target. */
 void find_pgrouting_columns(InputTable *table, bool needs_id, EdgeLayout *layout);
 
+/* Once the columns have been taken. */
+static inline bool has_text_ids(const InputTable *edges)
+{
+    return edges->columns.items[EDGE_SOURCE].kind == COLUMN_TEXT;
+}
+
 static inline RequestInput edges_as_input(InputTable *edges, const EdgeLayout *layout)
 {
     edges->is_in_any_order = true;

@@ -2,7 +2,7 @@
 #include "postgres.h"
 
 #include "graph/pagerank/parameters.h"
-#include "pg/graph/estimates.h"
+#include "pg/graph/analysis.h"
 #include "pg/graph/query.h"
 
 /* The ranks of a million vertices are then right to four digits, even if all errors fall on one. */
@@ -32,7 +32,6 @@ static uint32_t add_seeds(GraphQuery *query, const Call *call)
 
 static RowStream *start(const Call *call)
 {
-    ColumnKind id_kind = *(const ColumnKind *)call->function->variant;
     Option options[OPTION_COUNT] = {
         [NEGATIVE] = negative_option,
         [ONEWAY] = oneway_option,
@@ -48,22 +47,14 @@ static RowStream *start(const Call *call)
                                 .tolerance = options[TOLERANCE].number,
                                 .iterations = (uint32_t)options[ITERATIONS].number};
     GraphQuery query = graph_query_of(argument_table(call, "edges"));
-    EdgeNeeds needs = {id_kind, .takes_weights = true, .cost_use = COSTS_ONLY_CLOSE};
+    EdgeNeeds needs = {id_kind_of(call), .takes_weights = true, .cost_use = COSTS_ONLY_CLOSE};
     asked.layout = layout_of_edges(call, &query.edges, needs,
                                    DatumGetBool(argument_required(call, "directed")),
                                    &options[NEGATIVE], &options[ONEWAY]);
     asked.seed_count = add_seeds(&query, call);
-    return job_run(&(JobRequest){
-        .function = call->function->name,
-        .algorithm = ALGORITHM_PAGERANK,
-        .parameters = BYTES_OF(asked),
-        .inputs = {[GRAPH_EDGES] = edges_as_input(&query.edges, &asked.layout),
-                   [GRAPH_IDS] = {.value = graph_query_pack_ids(&query)}},
-        .result = {RANK_COLUMNS, id_kind == COLUMN_TEXT ? TEXT_AT(RANK_VERTEX) : 0},
-    });
+    return analysis_run(call, &query.edges,
+                        (Analysis){ALGORITHM_PAGERANK, BYTES_OF(asked), RANK_COLUMNS, RANK_IDS,
+                                   graph_query_pack_ids(&query)});
 }
 
-DEFINE_ROW_FUNCTION(gpu_pagerank, start, a_row_for_each_vertex,
-                    .variant = &(const ColumnKind){COLUMN_INTEGER})
-DEFINE_ROW_FUNCTION(gpu_pagerank_text, start, a_row_for_each_vertex,
-                    .variant = &(const ColumnKind){COLUMN_TEXT})
+DEFINE_ANALYSIS(gpu_pagerank, start, a_row_for_each_vertex)

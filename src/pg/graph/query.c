@@ -32,11 +32,6 @@ void graph_query_start(GraphQuery *query, InputTable edges, Question question, P
                                          .max_cost = get_float8_infinity()};
 }
 
-static bool has_text_ids(const GraphQuery *query)
-{
-    return query->edges.columns.items[EDGE_SOURCE].kind == COLUMN_TEXT;
-}
-
 void graph_query_add_id(GraphQuery *query, int column, const char *name, Oid type, Datum id)
 {
     CHECK_FOR_INTERRUPTS();
@@ -47,7 +42,7 @@ void graph_query_add_id(GraphQuery *query, int column, const char *name, Oid typ
                 errmsg("a call may name at most %d ids", MAX_IDS),
                 errhint("Split %s over several calls.", name));
     Value cell = {.integer = query->strings.len};
-    if (has_text_ids(query)) {
+    if (has_text_ids(&query->edges)) {
         /* A uuid has many spellings, and the table's is the usual one. */
         if (query->edges.columns.items[column].type == UUIDOID && type == TEXTOID) {
             id = DirectFunctionCall1(uuid_in, CStringGetDatum(TextDatumGetCString(id)));
@@ -105,7 +100,7 @@ static ResultColumns result_columns(const GraphQuery *query)
 {
     const RowFormat *format = &query->parameters.format;
     ResultColumns result = NUMBER_COLUMNS(format->field_count);
-    for (int i = 0; has_text_ids(query) && i < format->field_count; i++)
+    for (int i = 0; has_text_ids(&query->edges) && i < format->field_count; i++)
         if (format->fields[i] >= FIELD_SOURCE && format->fields[i] <= FIELD_EDGE)
             result.texts |= TEXT_AT(i);
     return result;
@@ -114,7 +109,7 @@ static ResultColumns result_columns(const GraphQuery *query)
 Bytes graph_query_pack_ids(GraphQuery *query)
 {
     StringInfo arguments = &query->cells;
-    for (size_t i = 0; has_text_ids(query) && i < arguments->len / sizeof(Value); i++)
+    for (size_t i = 0; has_text_ids(&query->edges) && i < arguments->len / sizeof(Value); i++)
         ((Value *)arguments->data)[i].integer += arguments->len + query->null_places.len;
     append_bytes(arguments, bytes_of_buffer(&query->null_places));
     append_bytes(arguments, bytes_of_buffer(&query->strings));
