@@ -11,3 +11,9 @@ PORTABLE uint64_t random_bits(uint64_t seed, uint64_t counter)
     bits = (bits ^ bits >> 27) * 0x94d049bb133111ebU;
     return bits ^ bits >> 31;
 }
+
+/* Uniform from 0, and below 1. It takes the 53 bits that a double holds exactly. */
+PORTABLE double random_share(uint64_t seed, uint64_t counter)
+{
+    return (double)(random_bits(seed, counter) >> 11) * 0x1p-53;
+}

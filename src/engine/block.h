@@ -24,3 +24,18 @@ struct Block {
 
 /* Ends the hold, or else parks it. For the workspace, see `release` in DeviceOps. */
 void block_let_go(Block *block, Workspace *workspace, bool for_good);
+
+/* Its link, which holds NULL if there is none. */
+static inline Block **find_block(Block **list, const void *memory)
+{
+    while (*list && (*list)->memory != memory)
+        list = &(*list)->next;
+    return list;
+}
+
+static inline void memory_give_back(Budget *budget, Device *device, size_t bytes)
+{
+    device_unreserve(device, bytes);
+    if (budget)
+        budget->disown(budget, device, bytes);
+}

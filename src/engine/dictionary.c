@@ -16,12 +16,12 @@
 #include <string.h>
 
 #include "common/ordering.h"
+#include "engine/long_loop.h"
 #include "engine/sort.h"
 #include "engine/threads.h"
 
 #define CELLS_PER_CHUNK 16384
 #define CACHE_BITS 12
-#define STEPS_BETWEEN_CHECKS 65536
 
 typedef struct Occurrence {
     uint64_t prefix; /* the first bytes, which settle most comparisons without a cache miss */
@@ -35,11 +35,6 @@ static int compare(const void *left, const void *right)
     const Occurrence *b = right;
     bool ends_within_prefix = (uint8_t)a->prefix == 0;
     return COMPARE_OR(a->prefix, b->prefix, ends_within_prefix ? 0 : strcmp(a->word, b->word));
-}
-
-static bool is_still_running(Monitor *monitor, size_t step)
-{
-    return step % STEPS_BETWEEN_CHECKS != 0 || monitor_running(monitor);
 }
 
 static Occurrence occurrence_in(Value *cell)
@@ -131,11 +126,11 @@ static bool sort_occurrences(Repeats *repeats)
 }
 
 /* Numbers the cells, and moves one occurrence of each word to the front. Returns their bytes. */
-static size_t number_words(Monitor *monitor, const Repeats *repeats, Dictionary *dictionary)
+static size_t number_words(Workspace *scratch, const Repeats *repeats, Dictionary *dictionary)
 {
     Occurrence *sorted = repeats->occurrences;
     size_t bytes = 0;
-    for (size_t i = 0; i < repeats->count && is_still_running(monitor, i); i++) {
+    for (size_t i = 0; i < repeats->count && goes_on(scratch, i); i++) {
         Occurrence item = sorted[i];
         if (i == 0 || compare(&sorted[dictionary->count - 1], &item) != 0) {
             size_t length = strlen(item.word);
@@ -157,7 +152,7 @@ bool dictionary_encode(Input *input, const RowShape *shape, Workspace *home, Dic
         return false;
 
     *dictionary = (Dictionary){0};
-    size_t bytes = number_words(monitor, &repeats, dictionary);
+    size_t bytes = number_words(scratch, &repeats, dictionary);
     char *next = workspace_allocate(home, bytes);
     dictionary->words = ALLOCATE(home, const char *, GREATER(dictionary->count, 1));
     if (!next || !dictionary->words)
@@ -165,7 +160,7 @@ bool dictionary_encode(Input *input, const RowShape *shape, Workspace *home, Dic
     dictionary->words[0] = "";
     dictionary->text = next;
     dictionary->text_bytes = bytes;
-    for (size_t i = 0; i < dictionary->count && is_still_running(monitor, i); i++) {
+    for (size_t i = 0; i < dictionary->count && goes_on(scratch, i); i++) {
         dictionary->words[i] = next;
         next = stpcpy(next, repeats.occurrences[i].word) + 1;
     }
@@ -251,7 +246,7 @@ bool dictionary_extend(Input *input, const Dictionary *old, Block *holding, Work
         return false;
     size_t added = 0;
     for (size_t i = 0; i < own->count; i++) {
-        if (!is_still_running(workspace_monitor(home), i))
+        if (!goes_on(home, i))
             return false;
         size_t rank = rank_of(old, own->words[i]);
         bool is_new = rank == old->count || strcmp(old->words[rank], own->words[i]) != 0;

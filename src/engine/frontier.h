@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/ordering.h"
-#include "engine/workspace.h"
+#include "engine/growing_list.h"
 
 typedef struct Reached {
     uint32_t vertex;
@@ -33,16 +33,14 @@ typedef struct Frontier {
     size_t count;
 } Frontier;
 
-#define FIRST_QUEUE 64
-
 /* False if the job has stopped. */
 static inline bool frontier_add(Frontier *frontier, Queued item)
 {
     size_t at = ++frontier->count;
     Queued *heap = frontier->heap.memory;
     if ((at + 1) * sizeof item > frontier->heap.bytes &&
-        !(heap =
-              EXTEND(frontier->host, &frontier->heap, Queued, heap ? at : 0, 2 * at + FIRST_QUEUE)))
+        !(heap = EXTEND(frontier->host, &frontier->heap, Queued, heap ? at : 0,
+                        2 * at + FIRST_LIST_ITEMS)))
         return false;
     for (; at > 1 && heap[at / 2].key > item.key; at /= 2)
         heap[at] = heap[at / 2];

@@ -9,6 +9,7 @@
  */
 #include "engine/sort.h"
 
+#include "common/ordering.h"
 #include "engine/threads.h"
 
 #define RUN_LENGTH 16384
@@ -77,4 +78,26 @@ bool sort_items(Workspace *host, void *items, size_t count, size_t size, Compari
     }
     RELEASE(host, spare);
     return done;
+}
+
+static int compare_integers(const void *left, const void *right)
+{
+    return COMPARE(*(const int64_t *)left, *(const int64_t *)right);
+}
+
+bool sort_integers(Workspace *host, int64_t *integers, size_t count)
+{
+    return sort_items(host, integers, count, sizeof *integers, compare_integers);
+}
+
+bool sort_distinct_integers(Workspace *host, int64_t *integers, uint32_t *count)
+{
+    if (!sort_integers(host, integers, *count))
+        return false;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < *count; i++)
+        if (kept == 0 || integers[i] != integers[kept - 1])
+            integers[kept++] = integers[i];
+    *count = kept;
+    return true;
 }

@@ -1,8 +1,6 @@
 #include "engine/workspace.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "engine/block.h"
 
@@ -106,13 +104,6 @@ bool memory_evict(Monitor *monitor, Device *device, uint64_t need)
     return budget && monitor_running(monitor) && budget->evict(budget, monitor, device, need);
 }
 
-static void memory_give_back(Budget *budget, Device *device, size_t bytes)
-{
-    device_unreserve(device, bytes);
-    if (budget)
-        budget->disown(budget, device, bytes);
-}
-
 /* Other programs may have left less of a card than our limit, so idle inputs make way. */
 static void *ask_system(Workspace *workspace, size_t bytes, bool zeroed)
 {
@@ -185,14 +176,6 @@ static void *allocate(Workspace *workspace, size_t bytes, bool zeroed)
     return memory;
 }
 
-/* Its link, which holds NULL if there is none. */
-static Block **find_block(Block **list, const void *memory)
-{
-    while (*list && (*list)->memory != memory)
-        list = &(*list)->next;
-    return list;
-}
-
 bool workspace_share(Workspace *workspace, Block *holding, const void *memory)
 {
     const Block *held = *find_block(&holding, memory);
@@ -231,36 +214,6 @@ Arena arena_over(Workspace *host)
 bool workspace_zero(Workspace *workspace, void *memory, size_t bytes)
 {
     return workspace->device->ops->zero(workspace, memory, bytes);
-}
-
-/* Keeps the addresses. The pages at the two ends may hold other allocations too. */
-static void discard_pages(char *memory, size_t bytes)
-{
-    size_t page = sysconf(_SC_PAGESIZE);
-    size_t head = LESSER(-(uintptr_t)memory % page, bytes);
-    madvise(memory + head, (bytes - head) / page * page, MADV_DONTNEED);
-}
-
-void block_let_go(Block *block, Workspace *workspace, bool for_good)
-{
-    Block *lender = block->lender;
-    Device *device = block->device;
-    size_t footprint = device->ops->footprint(block->bytes);
-    pthread_mutex_lock(&lender->lock);
-    bool empties = !block->is_parked && --lender->present == 0;
-    bool is_last = for_good && --lender->owners == 0;
-    block->is_parked = true;
-    if (device->status.kind == DEVICE_GPU ? empties : is_last)
-        device->ops->release(device, workspace, lender->place, block->bytes);
-    else if (empties)
-        discard_pages(lender->place, footprint);
-    if (empties)
-        memory_give_back(lender->budget, device, footprint);
-    pthread_mutex_unlock(&lender->lock);
-    if (for_good && block != lender)
-        free(block);
-    if (is_last)
-        free(lender);
 }
 
 Chunk workspace_allocate_chunk(Workspace *workspace, uint32_t rows, int columns)
@@ -341,50 +294,6 @@ void workspace_hand_over(Workspace *workspace, Block **holding)
 {
     *holding = holding_join(workspace->blocks, *holding);
     workspace->blocks = NULL;
-}
-
-void holding_disown(Block *holding, uint64_t bytes[DEVICE_KINDS])
-{
-    for (Block *block = holding; block; block = block->next) {
-        size_t footprint = block->device->ops->footprint(block->bytes);
-        bytes[block->device->status.kind] += footprint;
-        if (block->budget)
-            block->budget->disown(block->budget, block->device, footprint);
-        block->budget = NULL;
-    }
-}
-
-void holding_measure(const Block *holding, const Block *other, uint64_t bytes[DEVICE_KINDS])
-{
-    for (const Block *block = holding; block; block = block->next) {
-        const Block *same = other;
-        while (same && same->lender != block->lender)
-            same = same->next;
-        bytes[block->device->status.kind] += same ? 0 : block->device->ops->footprint(block->bytes);
-    }
-}
-
-Block *holding_join(Block *first, Block *second)
-{
-    Block **end = &first;
-    while (*end)
-        end = &(*end)->next;
-    *end = second;
-    return first;
-}
-
-void holding_release(Block *holding)
-{
-    for (Block *next; holding; holding = next) {
-        next = holding->next;
-        block_let_go(holding, NULL, true);
-    }
-}
-
-void *holding_new_place(Block *holding, const void *memory)
-{
-    const Block *block = *find_block(&holding, memory);
-    return block ? block->lender->place : NULL;
 }
 
 void *workspace_upload(Workspace *workspace, const void *from, size_t bytes)

@@ -19,6 +19,7 @@
 #define INFINITE_COST ((double)INFINITY)
 
 #define NO_VERTEX UINT32_MAX
+#define NO_ARC UINT32_MAX
 
 /* The last is on the forward arc of a row that its one-way column calls two-way; see twins.c. */
 enum { ARC_RUNS_BACKWARD = 1, ARC_ID_IS_NULL = 2, ARC_OF_TWO_WAY_ROW = 4 };

@@ -52,10 +52,6 @@ typedef enum OnewayRule {
     ONEWAY_HAS_TWINS      /* the engine has found that it does */
 } OnewayRule;
 
-/* For an initializer, after `directed`. */
-#define WITHOUT_DIRECTIONS                                                                         \
-    {NO_COLUMN, NO_COLUMN}, NO_COLUMN, ONEWAY_MUST_AGREE, false, "", false, COSTS_OF_ROUTES
-
 PORTABLE bool costs_tell_directions(const EdgeLayout *layout)
 {
     return layout->reverse_cost_column != NO_COLUMN || layout->sign_columns[0] != NO_COLUMN;

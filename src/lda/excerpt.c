@@ -18,7 +18,7 @@ typedef struct Choice {
 
 static uint64_t tokens_taken(const Choice *choice, uint32_t document)
 {
-    bool is_taken = (double)(random_bits(choice->seed, document) >> 11) * 0x1p-53 < choice->share;
+    bool is_taken = random_share(choice->seed, document) < choice->share;
     return is_taken ? LESSER(corpus_length(choice->whole, document), choice->longest) : 0;
 }
 

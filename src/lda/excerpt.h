@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "lda/corpus.h"
+#include "lda/corpus/corpus.h"
 
 typedef struct Excerpt {
     Corpus corpus;    /* with the whole's numbers for words, and no empty document */

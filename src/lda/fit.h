@@ -1,7 +1,8 @@
 /* One run of the sampler, from first topics to a model's counts (see fit.c). */
 #pragma once
 
-#include "lda/corpus.h"
+#include "lda/corpus/corpus.h"
+#include "lda/parameters.h"
 
 typedef struct Fit {
     const LdaTrainParameters *asked; /* but for its topics and sweeps */

@@ -2,8 +2,9 @@
 #pragma once
 
 #include "engine/threads.h"
-#include "lda/corpus.h"
+#include "lda/corpus/corpus.h"
 #include "lda/ops.h"
+#include "lda/parameters.h"
 
 /* A warp takes a whole document, so a GPU needs a few thousand of them. */
 #define GPU_MIXES_FROM_TOKENS 300000

@@ -22,8 +22,9 @@
  */
 #pragma once
 
-#include "lda/corpus.h"
+#include "lda/corpus/corpus.h"
 #include "lda/ops.h"
+#include "lda/parameters.h"
 #include "lda/relabel.h"
 
 /* A chunk in one block of memory, which one copy takes to a device. */

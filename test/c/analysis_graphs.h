@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/random.h"
+#include "edge_layout.h"
 #include "graph/parameters.h"
 #include "jobs.h"
 
@@ -77,23 +78,6 @@ static inline void write_table_row(const void *context, uint32_t number, const C
 static inline EdgeLayout layout_of_table(void)
 {
     return (EdgeLayout){TABLE_COST, NO_COLUMN, TABLE_ID, NEGATIVE_ERROR, true, WITHOUT_DIRECTIONS};
-}
-
-/* Says where the rows first differ. */
-static inline const char *first_difference(const Rows *rows, const Rows *expected)
-{
-    static char text[128];
-    const char *fault = difference(rows, expected);
-    if (!fault || rows->error.code[0])
-        return fault;
-    snprintf(text, sizeof text, "%zu rows in place of %zu", rows->count, expected->count);
-    for (size_t cell = LESSER(rows->count, expected->count) * rows->columns; cell-- > 0;)
-        if (memcmp(&rows->cells[cell], &expected->cells[cell], sizeof(Cell)) != 0)
-            snprintf(text, sizeof text, "row %zu, column %zu has the bits %llx in place of %llx",
-                     cell / rows->columns, cell % rows->columns,
-                     (unsigned long long)rows->cells[cell].value.integer,
-                     (unsigned long long)expected->cells[cell].value.integer);
-    return text;
 }
 
 /* Returns the CPU's rows, having compared them with those for the reversed table, and a GPU's. */

@@ -6,6 +6,7 @@
 
 #include "common/ordering.h"
 #include "common/random.h"
+#include "edge_layout.h"
 #include "graph/betweenness/parameters.h"
 #include "jobs.h"
 
@@ -100,14 +101,6 @@ static Arc *arcs_from(const Oracle *oracle, uint32_t vertex)
     return oracle->arcs + oracle->vertices[vertex].first_arc;
 }
 
-static void *zeroed(size_t count, size_t size)
-{
-    void *memory = calloc(count + 1, size);
-    if (!memory)
-        abort();
-    return memory;
-}
-
 static int compare_ends(const void *left, const void *right)
 {
     const Arc *a = left;
@@ -119,7 +112,7 @@ static int compare_ends(const void *left, const void *right)
 static void list_arcs(const Case *test, Oracle *oracle)
 {
     uint32_t count = 0;
-    Arc *arcs = oracle->arcs = zeroed(2 * (size_t)rows_of(test), sizeof(Arc));
+    Arc *arcs = oracle->arcs = zeroed_array(2 * (size_t)rows_of(test), sizeof(Arc));
     for (uint32_t row = 0; row < rows_of(test); row++) {
         Arc edge = edge_of(test, row);
         edge.cost = GREATER(edge.cost, 0x1p-20);
@@ -202,10 +195,10 @@ static void add_source(const Oracle *oracle, uint32_t source, long double scale)
 static Oracle solve(const Case *test)
 {
     uint32_t count = vertices_of(test);
-    Oracle oracle = {count, .vertices = zeroed(count, sizeof(Vertex)),
-                     .order = zeroed(count, sizeof(Keyed))};
+    Oracle oracle = {count, .vertices = zeroed_array(count, sizeof(Vertex)),
+                     .order = zeroed_array(count, sizeof(Keyed))};
     list_arcs(test, &oracle);
-    Keyed *drawn = zeroed(count, sizeof(Keyed));
+    Keyed *drawn = zeroed_array(count, sizeof(Keyed));
     for (uint32_t vertex = 0; vertex < count; vertex++)
         drawn[vertex] = (Keyed){random_bits(0, vertex), vertex};
     qsort(drawn, count, sizeof(Keyed), compare_keys);
@@ -244,7 +237,7 @@ static const char *fault_in_edges(const Case *test, const Oracle *oracle, const 
 {
     const char *fault = rows->count == rows_of(test) ? NULL : "an edge is missing";
     Oracle summed = *oracle;
-    summed.arcs = zeroed(oracle->arc_count, sizeof(Arc));
+    summed.arcs = zeroed_array(oracle->arc_count, sizeof(Arc));
     for (uint32_t i = 0; i < oracle->arc_count; i++)
         summed.arcs[i] = (Arc){oracle->arcs[i].tail, .head = oracle->arcs[i].head};
     for (size_t row = 0; row < rows->count; row++) {

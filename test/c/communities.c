@@ -61,10 +61,8 @@ static bool are_connected(const Society *society, const uint32_t *labels)
 
 static double reported_modularity(const JobReport *job)
 {
-    for (uint32_t i = 0; i < job->detail_count; i++)
-        if (strcmp(job->details[i].name, "modularity") == 0)
-            return job->details[i].value.real;
-    return NAN;
+    const Detail *modularity = detail_named(job, "modularity");
+    return modularity ? modularity->value.real : NAN;
 }
 
 static const char *fault_in(const Society *society, const Rows *rows)

@@ -1,5 +1,6 @@
 /* Connected components on each device, against labels that spread. Usage: components [--brief]. */
 #include "common/random.h"
+#include "edge_layout.h"
 #include "graph/parameters.h"
 #include "jobs.h"
 

@@ -2,7 +2,7 @@
  * Documents are drawn as numbers and then spelled, so the right vocabulary and tokens follow from
  * plain counting. Every form has to give them, with any threads and chunks.
  */
-#include "lda/corpus.h"
+#include "lda/corpus/corpus.h"
 
 #include "common/random.h"
 #include "jobs.h"

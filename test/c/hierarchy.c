@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "common/random.h"
+#include "edge_layout.h"
 #include "graph/paths/parameters.h"
 #include "jobs.h"
 

@@ -62,6 +62,40 @@ static inline const char *difference(const Rows *rows, const Rows *expected)
     return same ? NULL : "other rows";
 }
 
+/* Says where the rows first differ. */
+static inline const char *first_difference(const Rows *rows, const Rows *expected)
+{
+    static char text[128];
+    const char *fault = difference(rows, expected);
+    if (!fault || rows->error.code[0])
+        return fault;
+    snprintf(text, sizeof text, "%zu rows in place of %zu", rows->count, expected->count);
+    for (size_t cell = LESSER(rows->count, expected->count) * rows->columns; cell-- > 0;)
+        if (memcmp(&rows->cells[cell], &expected->cells[cell], sizeof(Cell)) != 0)
+            snprintf(text, sizeof text, "row %zu, column %zu has the bits %llx in place of %llx",
+                     cell / rows->columns, cell % rows->columns,
+                     (unsigned long long)rows->cells[cell].value.integer,
+                     (unsigned long long)expected->cells[cell].value.integer);
+    return text;
+}
+
+static inline void *zeroed_array(size_t count, size_t size)
+{
+    void *array = calloc(count + 1, size);
+    if (!array)
+        abort();
+    return array;
+}
+
+/* One of the details of irregpu_last_job(), or NULL. */
+static inline const Detail *detail_named(const JobReport *job, const char *name)
+{
+    for (uint32_t i = 0; i < job->detail_count; i++)
+        if (strcmp(job->details[i].name, name) == 0)
+            return &job->details[i];
+    return NULL;
+}
+
 static inline RowShape shape_of_numbers(int columns)
 {
     return (RowShape){.columns = columns, .counts[CELL_NUMBER] = columns};

@@ -30,7 +30,7 @@ typedef struct Town {
 
 static double draw(Town *town)
 {
-    return (double)(random_bits(town->seed, town->draws++) >> 11) * 0x1p-53;
+    return random_share(town->seed, town->draws++);
 }
 
 /* The blocks grow towards the north-east, and on the Earth they cross the antimeridian. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/wkb.h"
+#include "edge_layout.h"
 #include "fuzz.h"
 #include "gbdt/model/format.h"
 #include "gbdt/parameters.h"

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "common/random.h"
+#include "edge_layout.h"
 #include "engine/device/cpu_device.h"
 #include "graph/prepared.h"
 #include "hough/jobs/common.h"

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "common/random.h"
+#include "edge_layout.h"
 #include "graph/paths/parameters.h"
 #include "jobs.h"
 
@@ -99,10 +100,7 @@ static Rows ask(const Table *table, DeviceChoice device, AlgorithmId algorithm, 
 
 static bool was_derived(const Rows *rows)
 {
-    for (uint32_t i = 0; i < rows->report.detail_count; i++)
-        if (strcmp(rows->report.details[i].name, "rows_kept") == 0)
-            return true;
-    return false;
+    return detail_named(&rows->report, "rows_kept") != NULL;
 }
 
 static const char *compare(const Table *table, DeviceChoice device, AlgorithmId algorithm,

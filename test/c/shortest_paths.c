@@ -6,6 +6,7 @@
  * enough for compute-sanitizer. A last argument picks the graphs whose names begin with it.
  */
 #include "common/random.h"
+#include "edge_layout.h"
 #include "graph/graph.h"
 #include "graph/paths/parameters.h"
 #include "jobs.h"

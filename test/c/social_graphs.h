@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/random.h"
+#include "edge_layout.h"
 #include "graph/parameters.h"
 #include "jobs.h"
 
@@ -70,22 +71,6 @@ static inline Rows analyze_society(const Society *society, JobOrder order, Devic
                                                     .shape = shape_of_numbers(3)}});
 }
 
-static inline const char *first_difference(const Rows *rows, const Rows *expected)
-{
-    static char text[120];
-    for (size_t row = 0; row < LESSER(rows->count, expected->count); row++)
-        for (int column = 0; column < rows->columns; column++) {
-            long long found = cell_at(rows, row, column)->value.integer;
-            long long wanted = cell_at(expected, row, column)->value.integer;
-            if (found != wanted) {
-                snprintf(text, sizeof text, "row %zu has %lld and not %lld in column %d", row,
-                         found, wanted, column);
-                return text;
-            }
-        }
-    return difference(rows, expected);
-}
-
 /* Checks the CPU's rows with `fault_in`, and then that each device gives them for another order. */
 static inline void check_society(Society society, JobOrder order,
                                  const char *(*fault_in)(const Society *, const Rows *))
@@ -105,12 +90,4 @@ static inline void check_society(Society society, JobOrder order,
         free(rows.cells);
     }
     free(expected.cells);
-}
-
-static inline void *zeroed_array(size_t count, size_t size)
-{
-    void *array = calloc(count + 1, size);
-    if (!array)
-        abort();
-    return array;
 }

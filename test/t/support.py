@@ -20,6 +20,10 @@ def details(session):
     return json.loads(session.value("SELECT details FROM irregpu_last_job()"))
 
 
+def last_method(session):
+    return session.value("SELECT method FROM irregpu_last_job()")
+
+
 def working_bytes(session):
     """The last job's peak, less the margin and the one shared buffer that that has on the CPU."""
     is_on_cpu = session.value("SELECT device FROM irregpu_last_job()") == "cpu"
@@ -59,11 +63,20 @@ class ServerTest:
     def psql(self, database, statement, text=None):
         return self.run_program("psql", "-XqAt", "-d", database, "-c", statement, text=text)
 
-    def assert_fails(self, sqlstate, text, action, *arguments):
+    def agreed_rows(self, call):
+        """A function's rows, which every device must give to the last digit."""
+        found = [self.connect(device).run(f"SELECT * FROM {call}") for device in self.devices]
+        assert all(rows == found[0] for rows in found)
+        return found[0]
+
+    def error_of(self, sqlstate, action, *arguments):
         with pytest.raises(SqlError) as caught:
             action(*arguments)
         assert caught.value.sqlstate == sqlstate, caught.value
-        assert text in str(caught.value)
+        return caught.value
+
+    def assert_fails(self, sqlstate, text, action, *arguments):
+        assert text in str(self.error_of(sqlstate, action, *arguments))
 
     def cancel(self, session):
         self.sql.run(f"SELECT pg_cancel_backend({session.pid})")

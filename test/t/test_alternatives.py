@@ -9,7 +9,7 @@ import pytest
 
 from graph_oracle import COSTS, arcs_of, load_edges, loopless_paths, random_rows
 from streets import Question, street_rows, vertices_of
-from support import ServerTest, details
+from support import ServerTest, details, last_method
 from watching import WatchedTest
 
 GRID = """CREATE TABLE grid AS
@@ -108,7 +108,7 @@ class TestAnswers(ServerTest):
         def ends(options):
             rows = self.sql.run(f"""SELECT distance
                 FROM gpu_paths('edges', 1, 3, 9, options => '{options}') WHERE edge IS NULL""")
-            return [row[0] for row in rows], self.sql.value("SELECT method FROM irregpu_last_job()")
+            return [row[0] for row in rows], last_method(self.sql)
 
         assert ends('{"method": "hierarchy"}') == (["2", "5"], "hierarchy")
         self.sql.run("SET irregpu.enable_hierarchy = on")

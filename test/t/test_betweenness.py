@@ -58,10 +58,8 @@ class TestBetweenness(ServerTest):
     settings = {"irregpu.threads": "2"}  # noqa: RUF012 (it is only read)
 
     def rows(self, call):
-        """Every device must give the same digits."""
-        found = [self.connect(device).run(f"SELECT * FROM {call}") for device in self.devices]
-        assert all(rows == found[0] for rows in found)
-        return [(*row[:-1], float(row[-1])) for row in found[0]]
+        rows = self.agreed_rows(call)
+        return [(*row[:-1], float(row[-1])) for row in rows]
 
     def check(self, call, expected):
         rows = self.rows(call)

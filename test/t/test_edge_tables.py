@@ -53,10 +53,7 @@ class EdgeTest(ServerTest):
         return self.route(1, 3, arguments, table), self.route(3, 1, arguments, table)
 
     def hint(self, sqlstate, pattern, action, *arguments):
-        with pytest.raises(SqlError) as caught:
-            action(*arguments)
-        assert caught.value.sqlstate == sqlstate, caught.value
-        return re.search(pattern, caught.value.hint)[0]
+        return re.search(pattern, self.error_of(sqlstate, action, *arguments).hint)[0]
 
 
 class TestDirections(EdgeTest):

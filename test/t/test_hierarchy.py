@@ -11,7 +11,7 @@ import pytest
 from graph_oracle import COSTS, dijkstra, expected_tree, load_edges, random_rows
 from harness import literal
 from streets import Question, array, street_rows, vertices_of
-from support import ServerTest, details
+from support import ServerTest, details, last_method
 
 WHOLE_COSTS = {"few values", "zeros", "closures"}
 
@@ -39,7 +39,7 @@ class TestAnswers(ServerTest):
 
     def served(self, session, query):
         rows = session.run(query)
-        assert session.value("SELECT method FROM irregpu_last_job()") == "hierarchy", query
+        assert last_method(session) == "hierarchy", query
         return rows
 
     @pytest.mark.parametrize("seed", range(4))
@@ -118,7 +118,7 @@ class TestAnswers(ServerTest):
             def is_used(session=session):
                 ends = array(rng.sample(vertices, 30))
                 session.run(f"SELECT count(*) FROM gpu_dijkstraCost({edges}, {ends}, {ends})")
-                return session.value("SELECT method FROM irregpu_last_job()") == "hierarchy"
+                return last_method(session) == "hierarchy"
 
             self.wait_until(is_used, "the calls had repaid a hierarchy")
             methods = set()
@@ -126,7 +126,7 @@ class TestAnswers(ServerTest):
                 starts, ends = (array(rng.sample(vertices, count)) for count in counts)
                 query = f"SELECT * FROM gpu_dijkstra({edges}, {starts}, {ends})"
                 assert session.run(query) == self.sql.run(query)
-                methods.add(session.value("SELECT method FROM irregpu_last_job()"))
+                methods.add(last_method(session))
             assert "hierarchy" in methods
 
     @pytest.mark.parametrize("id_type", ["int8", "text"])
@@ -156,7 +156,7 @@ class TestAnswers(ServerTest):
                         FROM gpu_distances{suffix}('edges', {listed}, {listed})""",
                 ):
                     found = session.run(query)
-                    used.append(session.value("SELECT method FROM irregpu_last_job()"))
+                    used.append(last_method(session))
                     session.run("SET irregpu.enable_hierarchy = off")
                     assert found == session.run(query), query
                     session.run("SET irregpu.enable_hierarchy = on")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from support import details
+from support import details, last_method
 from watching import GONE, WatchedTest, family_of
 
 SIDE = 400
@@ -41,7 +41,7 @@ class TestBuilding(WatchedTest):
 
     def route(self, session):
         distance = session.value(ROUTE % "")
-        return distance, session.value("SELECT method FROM irregpu_last_job()")
+        return distance, last_method(session)
 
     def hold_ordering(self, start):
         """Stops the first process that orders vertices, so that the build stays under way."""
@@ -224,7 +224,7 @@ class TestBuilding(WatchedTest):
         for tenant, is_served in (("a", False), ("b", True)):
             self.sql.run(f"SET app.tenant = {tenant}")
             self.sql.run((ROUTE % f", {WAIT}").replace("roads", "tenants"))
-            used = self.sql.value("SELECT method FROM irregpu_last_job()")
+            used = last_method(self.sql)
             assert (used == "hierarchy") == is_served
 
     def test_a_few_depots_do_not_make_a_small_world(self):

@@ -8,6 +8,7 @@ import pytest
 
 from graph_oracle import COSTS, load_edges, random_rows
 from harness import DATA
+from streets import vertices_of
 from support import ServerTest, details
 
 LDBC = DATA / "graphs/ldbc/analytics"
@@ -22,10 +23,6 @@ def weighted_arcs(rows, directed):
                 yield target, source, weight
 
 
-def vertices_of(rows):
-    return sorted({end for row in rows if None not in row[1:3] for end in row[1:3]})
-
-
 def residual(ranks, arcs, damping, seeds):
     """How far one step of the walk moves the ranks. Their error is at most this / (1 - damping)."""
     leaving, moved = Counter(), Counter()
@@ -38,14 +35,8 @@ def residual(ranks, arcs, damping, seeds):
 
 
 class TestPageRank(ServerTest):
-    def rows(self, call):
-        """The same on every device."""
-        found = [self.connect(device).run(f"SELECT * FROM {call}") for device in self.devices]
-        assert all(rows == found[0] for rows in found)
-        return found[0]
-
     def ranks(self, call):
-        return {int(vertex): float(rank) for vertex, rank in self.rows(call)}
+        return {int(vertex): float(rank) for vertex, rank in self.agreed_rows(call)}
 
     def random_case(self, seed):
         """Loops, parallel edges, NULLs and dangling vertices, with weights of every kind."""
@@ -133,23 +124,29 @@ class TestPageRank(ServerTest):
         self.sql.run("SELECT FROM gpu_sssp('roads', 1)")
         ranks = self.sql.run("SELECT * FROM gpu_pagerank('roads')")
         assert self.sql.value("SELECT resident FROM irregpu_last_job()") == "t"
-        assert ranks == self.rows("gpu_pagerank('arcs')")
+        assert ranks == self.agreed_rows("gpu_pagerank('arcs')")
         self.sql.run("UPDATE roads SET reverse_cost = 1; INSERT INTO arcs VALUES (2, 1)")
-        assert ranks != self.rows("gpu_pagerank('roads')") == self.rows("gpu_pagerank('arcs')")
+        assert (
+            ranks
+            != self.agreed_rows("gpu_pagerank('roads')")
+            == self.agreed_rows("gpu_pagerank('arcs')")
+        )
 
     def test_text_ids_and_unknown_seeds(self):
         self.sql.run("""CREATE TABLE cites AS
             SELECT * FROM (VALUES ('b', 'å'), ('Z', 'b')) v(source, target)""")
         call = "gpu_pagerank_text('cites', damping => 0.5, seeds => '{b, nobody, b}')"
-        ranks = [(vertex, round(float(rank), 9)) for vertex, rank in self.rows(call)]
+        ranks = [(vertex, round(float(rank), 9)) for vertex, rank in self.agreed_rows(call)]
         assert ranks == [("Z", 0), ("b", round(2 / 3, 9)), ("å", round(1 / 3, 9))]
         self.sql.run(f"SELECT FROM {call}")
         assert 'seed vertex "nobody" is in no edge' in self.sql.messages
 
     def test_no_edges_give_no_rows(self):
         self.sql.run("CREATE TABLE nothing (source int, target int, weight real)")
-        assert self.rows("gpu_pagerank('nothing')") == []
-        self.assert_fails("22023", "no edge", self.rows, "gpu_pagerank('nothing', seeds => '{1}')")
+        assert self.agreed_rows("gpu_pagerank('nothing')") == []
+        self.assert_fails(
+            "22023", "no edge", self.agreed_rows, "gpu_pagerank('nothing', seeds => '{1}')"
+        )
         self.sql.run("INSERT INTO nothing VALUES (1, 2, NULL)")
         assert self.ranks("gpu_pagerank('nothing')") == {1: 0.5, 2: 0.5}
 

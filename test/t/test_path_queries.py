@@ -6,7 +6,7 @@ import random
 from itertools import pairwise
 
 from graph_oracle import arcs_of, dijkstra, expected_tree, load_edges, random_rows
-from support import ServerTest, details, working_bytes
+from support import ServerTest, details, last_method, working_bytes
 
 # Sums of these are exact, so a search from the other end gives the very same distances.
 EXACT_COSTS = (
@@ -192,7 +192,7 @@ class TestPathQueries(ServerTest):
                 seed, random_rows(rng, 130 + 45 * seed, 6000, EXACT_COSTS[seed % 4], False)
             )
             self.check_all_pairs(trial)
-            assert self.sql.value("SELECT method FROM irregpu_last_job()") == "floyd_warshall"
+            assert last_method(self.sql) == "floyd_warshall"
 
     def test_hops_in_dense_graphs_go_by_levels(self):
         methods = set()
@@ -206,7 +206,7 @@ class TestPathQueries(ServerTest):
             source, limit = trial.vertices[0], rng.choice((1, 2, 16, 17, 1000))
             call = trial.call("gpu_bfs", source)[:-1] + f", max_depth => {limit})"
             self.check(call, expected_tree(trial.arcs, [source], lambda _: 1, limit))
-            methods.add(self.sql.value("SELECT method FROM irregpu_last_job()"))
+            methods.add(last_method(self.sql))
         assert {"levels", "window"} <= methods
 
     def test_inexact_costs_agree_between_devices_and_within_rounding(self):
@@ -288,7 +288,7 @@ class TestPathQueries(ServerTest):
                 scouted.append("gpu_within('many', '{0, 4, 8}', 'Infinity')")
             for call in scouted:
                 self.sql.run(f"SELECT * FROM {call}")
-                assert self.sql.value("SELECT method FROM irregpu_last_job()") == "scout", call
+                assert last_method(self.sql) == "scout", call
 
     def test_cursor_goes_back_through_a_result_of_many_parts(self):
         self.sql.run(

@@ -9,7 +9,7 @@ import pytest
 from graph_oracle import load_edges
 from harness import install_pgrouting, literal, pgrouting_version
 from points_oracle import CutTown
-from support import ServerTest
+from support import ServerTest, last_method
 
 EDGES, RULES, POINTS = (f"'SELECT * FROM {table}'" for table in ("edges", "rules", "points"))
 STEPS = 16  # fractions are sixteenths and costs are multiples of 16, so every sum is exact
@@ -118,9 +118,6 @@ class Case:
 class PointsTest(ServerTest):
     def rows(self, call):
         return [tuple(map(float, row)) for row in self.sql.run(f"SELECT * FROM {call}")]
-
-    def method(self):
-        return self.sql.value("SELECT method FROM irregpu_last_job()")
 
     def cases(self, count, **options):
         for seed in range(count):
@@ -250,9 +247,9 @@ class TestPointsAndRestrictions(PointsTest):
             self.sql.run(f"SELECT gpu_path('edges', {source}, {target}, {flags}, {options})")
             for call, rows in before.items():
                 assert self.rows(call) == rows
-                assert call in others or self.method() == "hierarchy"
+                assert call in others or last_method(self.sql) == "hierarchy"
             self.sql.run("SET irregpu.enable_hierarchy = off")
-            assert (self.rows(guided[0]), self.method()) == (before[guided[0]], "dijkstra")
+            assert (self.rows(guided[0]), last_method(self.sql)) == (before[guided[0]], "dijkstra")
             self.sql.run("RESET irregpu.enable_hierarchy")
 
     def street_costs(self, points, ids="-1, 1", columns="pid, edge_id, fraction, side"):
@@ -360,12 +357,14 @@ class TestPointsAndRestrictions(PointsTest):
         start = f"gpu_trsp_withPoints({EDGES}, {RULES}, {POINTS}"
         pairs = query_of("source, target", [(-2 - i, -7000 + 3 * i) for i in range(12)])
         rows = self.rows(f"{start}, {pairs}, details => true)")
-        assert self.method() == "dijkstra"
+        assert last_method(self.sql) == "dijkstra"
         assert len(outline(rows)) > 9
         many = f"SELECT count(*) FROM {start}, ARRAY(SELECT generate_series(1, 600)), -7001)"
-        self.wait_until(lambda: self.sql.run(many) and self.method() == "hierarchy", "it is built")
+        self.wait_until(
+            lambda: self.sql.run(many) and last_method(self.sql) == "hierarchy", "it is built"
+        )
         assert self.rows(f"{start}, {pairs}, details => true)") == rows
-        assert self.method() == "hierarchy"
+        assert last_method(self.sql) == "hierarchy"
 
     def test_one_source_with_every_target_agrees_with_its_tree(self):
         self.load_grid()

@@ -9,7 +9,7 @@ import pytest
 from graph_oracle import COSTS, arcs_of, dijkstra, load_edges, loopless_paths
 from harness import install_pgrouting, literal, pgrouting_version
 from streets import array, street_rows, vertices_of
-from support import ServerTest
+from support import ServerTest, last_method
 
 EDGES = "'SELECT * FROM edges'"
 UNKNOWN = -7
@@ -148,7 +148,7 @@ class TestAgainstPython(TourTest):
 
         def is_used():
             self.rows(calls[2])
-            return self.sql.value("SELECT method FROM irregpu_last_job()") == "hierarchy"
+            return last_method(self.sql) == "hierarchy"
 
         self.wait_until(is_used, "the calls had repaid a hierarchy")
         for device in self.devices:

@@ -4,7 +4,6 @@ import re
 
 import pytest
 
-from harness import SqlError
 from support import ServerTest
 
 CUSTOMERS = """INSERT INTO t SELECT n, n % 10 + (n > 500)::int * 3, n > 500
@@ -21,10 +20,7 @@ class RolesTest(ServerTest):
         self.sql.run("DROP TABLE IF EXISTS t, other, models CASCADE")
 
     def hint(self, sqlstate, pattern, statement):
-        with pytest.raises(SqlError) as caught:
-            self.sql.run(statement)
-        assert caught.value.sqlstate == sqlstate, caught.value
-        return re.search(pattern, caught.value.hint)[0]
+        return re.search(pattern, self.error_of(sqlstate, self.sql.run, statement).hint)[0]
 
 
 class TestTrees(RolesTest):

@@ -10,7 +10,7 @@ from collections import defaultdict
 import pytest
 
 from harness import DATA, literal
-from support import ServerTest
+from support import ServerTest, last_method
 from turn_oracle import Segment, Spot, Town
 from watching import WatchedTest
 
@@ -129,9 +129,6 @@ class RouteTest(ServerTest):
             Spot(int(e), float(f)) for e, f in self.sql.run(f"SELECT edge, fraction FROM {call}")
         ]
 
-    def method(self):
-        return self.sql.value("SELECT method FROM irregpu_last_job()")
-
     def check_route(self, town, stops, rows):
         length = town.length(stops)
         assert (rows[-1]["distance"] if rows else None) == near(length)
@@ -173,12 +170,12 @@ class TestSeededTowns(RouteTest):
             for count in (2, 2, 2, 3, 5):
                 points = list(plan.points(count))
                 rows = self.rows("gpu_route", array(points), plan.options())
-                assert self.method() == "dijkstra"
+                assert last_method(self.sql) == "dijkstra"
                 self.check_route(plan.town(), self.spots(points), rows)
                 assert rows == self.rows(
                     "gpu_route", array(points), plan.options(method="hierarchy")
                 )
-                assert self.method() == "hierarchy"
+                assert last_method(self.sql) == "hierarchy"
                 found += bool(rows)
         assert found > 75
 
@@ -205,7 +202,7 @@ class TestSeededTowns(RouteTest):
                 rows = self.rows("gpu_route_matrix", f"{array(sources)}, {array(targets)}", options)
                 town = plan.town(more.get("exclude_edges", ()))
                 self.check_matrix(town, *spots, rows, more.get("max_distance", math.inf))
-                assert self.method() == method.replace("auto", "dijkstra")
+                assert last_method(self.sql) == method.replace("auto", "dijkstra")
 
     def test_catchments_list_each_place_in_reach_once_with_its_distance(self):
         for plan in self.plans(30):
@@ -443,7 +440,7 @@ class TestOneBlock(RouteTest):
             for cost, distance in ((15, 55), (30, 60), (5, 45), (10, 50)):
                 self.sql.run(f"UPDATE streets SET cost = {cost} WHERE id = 4")
                 assert self.rows("gpu_route", self.trip)[-1]["distance"] == distance
-                assert self.method() == "hierarchy"
+                assert last_method(self.sql) == "hierarchy"
                 (cell,) = self.rows(
                     "gpu_route_matrix", f"{array([self.west])}, {array([self.south])}"
                 )

@@ -39,9 +39,8 @@ def kruskal(edges):
 
 class TestSpanningForest(ServerTest):
     def forest(self, call, kind=int):
-        found = [self.connect(device).run(f"SELECT * FROM {call}") for device in self.devices]
-        assert all(rows == found[0] for rows in found)
-        return [(e and kind(e), kind(s), kind(t), float(cost)) for e, s, t, cost in found[0]]
+        rows = self.agreed_rows(call)
+        return [(e and kind(e), kind(s), kind(t), float(cost)) for e, s, t, cost in rows]
 
     def random_table(self, seed):
         """The dense ones take two stages, and the small ones have many parallel edges."""

@@ -13,9 +13,8 @@ LDBC = DATA / "graphs/ldbc/analytics"
 
 class TestTriangles(ServerTest):
     def count(self, call="gpu_triangles('edges')", key=int):
-        answers = [self.connect(device).run(f"SELECT * FROM {call}") for device in self.devices]
-        assert all(rows == answers[0] for rows in answers)
-        return [(key(v), int(d), int(t), float(c)) for v, d, t, c in answers[0]]
+        rows = self.agreed_rows(call)
+        return [(key(v), int(d), int(t), float(c)) for v, d, t, c in rows]
 
     @pytest.mark.parametrize("seed", range(6))
     def test_random_tables(self, seed):

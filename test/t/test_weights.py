@@ -14,12 +14,6 @@ class TestWeights(ServerTest):
         self.sql.run(f"""DROP TABLE IF EXISTS {name} CASCADE;
             CREATE TABLE {name} AS SELECT * FROM (VALUES {rows}) v(source, target, {columns})""")
 
-    def rows(self, call):
-        """The same on every device."""
-        found = [self.connect(device).run(f"SELECT * FROM {call}") for device in self.devices]
-        assert all(rows == found[0] for rows in found)
-        return found[0]
-
     def notices(self, call):
         session = self.connect("cpu")
         session.run(f"SELECT FROM {call}")
@@ -50,20 +44,20 @@ class TestWeights(ServerTest):
             UNION ALL SELECT target, source, reverse_weight FROM edges""")
 
         def numbers(table):
-            return [float(value) for row in self.rows(call.format(table)) for value in row]
+            return [float(value) for row in self.agreed_rows(call.format(table)) for value in row]
 
         # A route reads the same columns, but its graph has the lesser of the two.
         route = "gpu_pair_distances('edges', '{3}', '{4}', directed => false)"
-        assert self.rows(route)[0][2] == "1"
+        assert self.agreed_rows(route)[0][2] == "1"
         assert numbers("edges") == pytest.approx(numbers("halves"))
-        assert self.rows(route)[0][2] == "1"
+        assert self.agreed_rows(route)[0][2] == "1"
         self.sql.run("UPDATE edges SET reverse_weight = 90 WHERE target = 4")
         assert numbers("edges") == pytest.approx(numbers("halves"))
 
     def test_a_sum_of_two_weights_stays_finite(self):
         self.table("weight, reverse_weight", "(1, 2, 1e308, 1e308), (2, 3, 1e308, 0)")
-        assert {row[1] for row in self.rows("gpu_communities('edges', 0)")} == {"1"}
-        ranks = [float(rank) for _, rank in self.rows("gpu_pagerank('edges', false)")]
+        assert {row[1] for row in self.agreed_rows("gpu_communities('edges', 0)")} == {"1"}
+        ranks = [float(rank) for _, rank in self.agreed_rows("gpu_pagerank('edges', false)")]
         assert ranks[1] > ranks[0] > ranks[2]
 
     @pytest.mark.parametrize(
@@ -76,14 +70,14 @@ class TestWeights(ServerTest):
         for cure, first_rank in (("", 0.351), (other, 0.5)):
             assert f"reverse_cost_column => '{cure}'" in self.notices(f"{call})")
             cured = f"{call}, reverse_cost_column => '{cure}')"
-            assert round(float(self.rows(cured)[0][1]), 3) == first_rank
+            assert round(float(self.agreed_rows(cured)[0][1]), 3) == first_rank
             assert not self.notices(cured)
-        assert round(float(self.rows(f"{call})")[0][1]), 3) == 0.351
+        assert round(float(self.agreed_rows(f"{call})")[0][1]), 3) == 0.351
 
     def test_a_pair_of_costs_gives_a_weight_its_directions(self):
         self.table("weight, cost, reverse_cost", "(1, 2, 3, 1, 5), (2, 3, 1, 1, -1)")
         self.table("weight", "(1, 2, 3), (2, 1, 3), (2, 3, 1)", "arcs")
-        assert self.rows("gpu_pagerank('edges')") == self.rows("gpu_pagerank('arcs')")
+        assert self.agreed_rows("gpu_pagerank('edges')") == self.agreed_rows("gpu_pagerank('arcs')")
         self.table("weight, bike_cost, bike_cost_rev", "(1, 2, 3, 1, 5)")
         assert '"cost" and "reverse_cost"' in self.follow(
             "gpu_pagerank", "reverse_cost_column => ''"
@@ -101,15 +95,15 @@ class TestWeights(ServerTest):
         self.table("cost", "(1, 2, 1), (2, 1, 1), (2, 3, 1)", "arcs")
         assert "cost_column => ''" in self.notices("gpu_betweenness('edges')")
         for function, role in (("gpu_betweenness", "cost"), ("gpu_pagerank", "weight")):
-            expected = self.rows(f"{function}('arcs')")
-            assert self.rows(f"{function}('edges', {role}_column => '')") == expected
-        assert len(self.rows("gpu_communities('edges', weight_column => '')")) == 3
+            expected = self.agreed_rows(f"{function}('arcs')")
+            assert self.agreed_rows(f"{function}('edges', {role}_column => '')") == expected
+        assert len(self.agreed_rows("gpu_communities('edges', weight_column => '')")) == 3
 
     def test_the_hints_for_the_costliest_forest(self):
         self.table("weight", "(1, 2, 0), (2, 3, 1), (1, 3, 100)")
         assert f"-weight AS cost, and {ALLOW}" in self.notices("gpu_spanning_forest('edges')")
         self.sql.run("CREATE VIEW strongest AS SELECT *, -weight AS cost FROM edges")
-        forest = self.rows(f"gpu_spanning_forest('strongest', {ALLOW})")
+        forest = self.agreed_rows(f"gpu_spanning_forest('strongest', {ALLOW})")
         assert [row[3] for row in forest] == ["-100", "-1"]
 
         for name in ("weight", "cost"):
@@ -122,7 +116,7 @@ class TestWeights(ServerTest):
             assert all(f"-{greater} AS cost" in h and f"WHERE {greater} >= 0" in h for h in hints)
             self.sql.run(f"""CREATE VIEW costliest AS
                 SELECT source, target, -{greater} AS cost FROM edges WHERE {greater} >= 0""")
-            forest = self.rows(f"gpu_spanning_forest('costliest', {ALLOW})")
+            forest = self.agreed_rows(f"gpu_spanning_forest('costliest', {ALLOW})")
             assert [row[3] for row in forest] == ["-5", "-4"]
 
     @pytest.mark.parametrize("name", ["betweenness", "triangles", "pagerank", "components"])
@@ -158,4 +152,4 @@ class TestWeights(ServerTest):
         hint = self.hint(call.format(""))
         assert SKIP in hint
         assert "allow" not in hint
-        assert len(self.rows(call.format(f", {SKIP}"))) == 1
+        assert len(self.agreed_rows(call.format(f", {SKIP}"))) == 1

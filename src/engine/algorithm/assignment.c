@@ -1,3 +1,5 @@
+/* What an algorithm tells the user through its assignment: notices, details, and ids spelled out.
+ */
 #include "engine/algorithm/algorithm.h"
 
 #include <inttypes.h>

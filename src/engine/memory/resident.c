@@ -1,36 +1,26 @@
 /*
- * The least recently used thing is evicted first, with one exception: something small never pushes
- * out something far larger while anything else can go. Otherwise a stream of tiny queries, from any
- * role, would flush a graph that takes seconds to read again.
+ * The list of the things that stay in memory between jobs: how a job finds one, or builds and
+ * publishes it, and how a new version displaces the old ones. eviction.c makes room among them.
  *
  * A derived thing is listed like any other, and can be evicted alone. It may point into its parent,
  * so it goes when that does. A job that uses it also uses the parent.
  *
  * An index is a derived thing that takes too long to make for each version. It stands on its own,
  * and each new version of the input adopts it.
- *
- * A parked thing keeps its place in the list, where it can be displaced or dropped like any other,
- * but no job finds it. One who wants it builds it again, unless it is about to come back.
  */
 #include "engine/memory/resident.h"
 
-#include <pthread.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "common/clock.h"
-#include "engine/device/devices.h"
 #include "engine/memory/displaced.h"
 #include "engine/memory/index_search.h"
-#include "engine/memory/parking.h"
 
 #define MAX_RESIDENTS 256 /* that are prepared */
 #define MAX_FAMILY 64     /* with the versions that have come back */
-#define FAR_LARGER 2
-#define POLL_US 1000
 
-static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
-static Resident *residents; /* the most recently used first */
+pthread_mutex_t residents_lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+Resident *residents;
 
 static void unlist(Resident *resident)
 {
@@ -51,8 +41,7 @@ static void list_first(Resident *resident)
     resident->last_used = clock_ms();
 }
 
-/* Freeing takes long, so it is done after the lock is let go, from a list of the dead. */
-static void evict(Resident *resident, Resident **dead)
+void resident_evict(Resident *resident, Resident **dead)
 {
     if (resident->listed)
         unlist(resident);
@@ -62,15 +51,15 @@ static void evict(Resident *resident, Resident **dead)
     }
 }
 
-static void unlock_and_free(Resident *dead)
+void residents_unlock_and_free(Resident *dead)
 {
     for (const Resident *parent = dead; parent; parent = parent->next)
         for (Resident *child = residents, *next; child; child = next) {
             next = child->next;
             if (child->parent == parent)
-                evict(child, &dead);
+                resident_evict(child, &dead);
         }
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&residents_lock);
     for (Resident *next; dead; dead = next) {
         next = dead->next;
         holding_release(dead->thing.holding);
@@ -156,17 +145,17 @@ static Resident *find_suitable(const ResidentRequest *request, Search *find)
             device_bit(found->thing.device) & asked)
             return found;
         ResidentThing thing = found->thing;
-        pthread_mutex_unlock(&lock);
+        pthread_mutex_unlock(&residents_lock);
         asked |= device_bit(thing.device);
         unsuitable |= request->suits(request->context, &thing) ? 0 : device_bit(thing.device);
-        pthread_mutex_lock(&lock);
+        pthread_mutex_lock(&residents_lock);
     }
 }
 
 Resident *resident_acquire(const ResidentRequest *request, Monitor *monitor)
 {
     bool is_shared = request->key || request->parent;
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&residents_lock);
     Resident *resident = is_shared ? find_suitable(request, find_same) : NULL;
     if (resident && !is_usable(resident, 0)) {
         resident = NULL;
@@ -193,64 +182,64 @@ Resident *resident_acquire(const ResidentRequest *request, Monitor *monitor)
     }
     if (resident && is_shared)
         list_first(resident);
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&residents_lock);
     return resident;
 }
 
 Resident *resident_acquire_base(const ResidentRequest *request)
 {
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&residents_lock);
     Resident *base = find_suitable(request, find_base);
     if (base)
         base->users++;
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&residents_lock);
     return base;
 }
 
 Resident *resident_acquire_index(const ResidentRequest *request)
 {
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&residents_lock);
     Resident *index = choose_index(residents, request->parent, request->role);
     if (index) {
         list_first(index);
         index->users++;
     }
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&residents_lock);
     return index;
 }
 
 void resident_retain(Resident *resident)
 {
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&residents_lock);
     resident->users++;
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&residents_lock);
 }
 
 bool resident_is_wanted(const Resident *resident)
 {
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&residents_lock);
     bool is_wanted = resident->listed && (!resident->parent || resident->parent->listed);
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&residents_lock);
     return is_wanted;
 }
 
 bool resident_add_debt(Resident *resident, double lost_ms, double price_ms)
 {
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&residents_lock);
     bool is_due = (resident->debt_ms += lost_ms) >= price_ms;
     resident->debt_ms = is_due ? 0 : resident->debt_ms;
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&residents_lock);
     return is_due;
 }
 
 void resident_release(Resident *resident)
 {
     Resident *dead = NULL;
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&residents_lock);
     resident->users--;
     if (!resident->listed || !resident->thing.data)
-        evict(resident, &dead);
-    unlock_and_free(dead);
+        resident_evict(resident, &dead);
+    residents_unlock_and_free(dead);
 }
 
 const ResidentKey *resident_key(const Resident *resident)
@@ -272,10 +261,10 @@ uint64_t resident_bytes(const Resident *resident, const Device *device)
 
 uint64_t resident_bytes_once(Resident *resident, const Device *device, uint64_t stamp)
 {
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&residents_lock);
     uint64_t bytes = resident->stamp == stamp ? 0 : resident_bytes(resident, device);
     resident->stamp = stamp;
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&residents_lock);
     return bytes;
 }
 
@@ -306,14 +295,14 @@ static void displace_old_versions(Resident *newest, Resident **dead)
         }
         if (digests_equal(other->key.variant, newest->key.variant) &&
             ++own > newest->key.versions) {
-            evict(other, dead);
+            resident_evict(other, dead);
         } else if (digests_equal(other->key.family, newest->key.family) &&
                    ((!other->came_back && ++versions > newest->key.versions) ||
                     ++family > MAX_FAMILY)) {
             if (!find_index(residents, newest, ANY_INDEX))
                 adopt_indexes(residents, newest, other);
             displaced_add(other->key.variant);
-            evict(other, dead);
+            resident_evict(other, dead);
         }
     }
 }
@@ -331,19 +320,19 @@ static void keep_to_count(Resident **dead)
         if (is_prepared(other) && all_bytes(other) <= FAR_LARGER * bytes / count)
             oldest = other;
     if (oldest)
-        evict(oldest, dead);
+        resident_evict(oldest, dead);
 }
 
 void resident_publish(Resident *resident, ResidentThing thing, const Parker *maker)
 {
     Resident *dead = NULL;
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&residents_lock);
     holding_disown(thing.holding, resident->bytes);
     /* A verdict leaves the last good index, whose version may return, as after a rollback. */
     IndexKind outdated = thing.is_unsuitable ? VERDICT : VERDICT | BUILT_INDEX;
     for (Resident *old; resident->is_current && resident->listed &&
                         (old = find_index(residents, resident->parent, outdated));)
-        evict(old, &dead);
+        resident_evict(old, &dead);
     thing.choice = resident->thing.choice;
     resident->thing = thing;
     resident->maker = maker;
@@ -353,7 +342,7 @@ void resident_publish(Resident *resident, ResidentThing thing, const Parker *mak
         if (other != resident && other->type == resident->type &&
             other->parent == resident->parent && other->thing.device == thing.device &&
             digests_equal(other->key.exact, resident->key.exact))
-            evict(other, &dead);
+            resident_evict(other, &dead);
     }
     if (resident->listed && !resident->parent) {
         resident->came_back = displaced_has(resident->key.variant);
@@ -361,151 +350,7 @@ void resident_publish(Resident *resident, ResidentThing thing, const Parker *mak
         displace_old_versions(resident, &dead);
         keep_to_count(&dead);
     }
-    unlock_and_free(dead);
-}
-
-/* A graph on a GPU is not worth losing for the few bytes that it has on the host. */
-static uint64_t bytes_to_gain(const Resident *resident, const Device *device)
-{
-    bool is_idle = resident->is_moving || (resident->users == 0 && !resident->parker);
-    uint64_t bytes = is_idle ? resident_bytes(resident, device) : 0;
-    return resident->thing.device == device || bytes >= SLOT_BYTES ? bytes : 0;
-}
-
-uint64_t residents_idle_bytes(const Device *device, double unused_ms)
-{
-    double used_before = clock_ms() - unused_ms;
-    uint64_t bytes = 0;
-    pthread_mutex_lock(&lock);
-    for (const Resident *resident = residents; resident; resident = resident->next)
-        bytes += resident->last_used <= used_before ? bytes_to_gain(resident, device) : 0;
-    pthread_mutex_unlock(&lock);
-    return bytes;
-}
-
-/* One that is moving comes first, so that nothing else is evicted for the room that it frees. */
-static Resident *choose_victim(const Device *device, uint64_t need)
-{
-    Resident *oldest = NULL;
-    Resident *oldest_comparable = NULL;
-    for (Resident *resident = residents; resident; resident = resident->next) {
-        uint64_t bytes = bytes_to_gain(resident, device);
-        if (bytes > 0 && resident->is_moving)
-            return resident;
-        oldest = bytes > 0 ? resident : oldest;
-        oldest_comparable = bytes > 0 && bytes / FAR_LARGER <= need ? resident : oldest_comparable;
-    }
-    Resident *victim = oldest_comparable ? oldest_comparable : oldest;
-    /* What is derived goes first: it is of no use alone, and on a GPU it points into its parent. */
-    for (Resident *child = residents; victim && child; child = child->next)
-        if (child->parent == victim && ((child->bytes[DEVICE_GPU] > 0 && !child->is_current) ||
-                                        bytes_to_gain(child, device) > 0))
-            return child;
-    return victim;
-}
-
-/* Lets go of the lock. */
-static void begin_move(Resident *resident, const Parker *parker)
-{
-    resident->parker = parker;
-    resident->is_moving = true;
-    resident->users++;
-    pthread_mutex_unlock(&lock);
-}
-
-/* Without a file, it is either in memory or lost. */
-static void end_move(Resident *resident, FILE *file, bool is_lost)
-{
-    Resident *dead = NULL;
-    pthread_mutex_lock(&lock);
-    resident->file = file;
-    resident->parker = file ? resident->parker : NULL;
-    resident->is_moving = false;
-    resident->users--;
-    if (is_lost || !resident->listed)
-        evict(resident, &dead);
-    unlock_and_free(dead);
-}
-
-bool residents_evict_one(Device *device, uint64_t need, const Parker *parker, Monitor *monitor)
-{
-    pthread_mutex_lock(&lock);
-    Resident *victim = choose_victim(device, need);
-    if (victim && victim->is_moving) {
-        pthread_mutex_unlock(&lock);
-        usleep(POLL_US);
-    } else if (victim && parker && (victim->relocate || victim->bytes[DEVICE_GPU] == 0)) {
-        begin_move(victim, parker);
-        FILE *file = thing_park(&victim->thing, monitor);
-        end_move(victim, file, !file && monitor_running(monitor));
-    } else {
-        Resident *dead = NULL;
-        if (victim)
-            evict(victim, &dead);
-        unlock_and_free(dead);
-    }
-    return victim != NULL;
-}
-
-/* What the job has built may be in the way. */
-static void evict_made_by(const Parker *maker)
-{
-    Resident *dead = NULL;
-    pthread_mutex_lock(&lock);
-    for (Resident *resident = residents, *next; resident; resident = next) {
-        next = resident->next;
-        if (resident->maker == maker && resident->users == 0)
-            evict(resident, &dead);
-    }
-    unlock_and_free(dead);
-}
-
-static bool restore(const Resident *resident)
-{
-    const ResidentThing *thing = &resident->thing;
-    devices_cpu()->ops->trim(devices_cpu());
-    if (thing_restore(thing, resident->file, resident->relocate))
-        return true;
-    evict_made_by(resident->parker);
-    return thing_restore(thing, resident->file, resident->relocate);
-}
-
-/* Prepared things come first, in case there is not room for all. */
-static Resident *next_parked(const Parker *parker)
-{
-    Resident *next = NULL;
-    for (Resident *resident = residents; resident; resident = resident->next)
-        if (resident->parker == parker && !resident->is_moving && (!next || next->parent))
-            next = resident;
-    return next;
-}
-
-void residents_settle(const Parker *parker, bool restores)
-{
-    pthread_mutex_lock(&lock);
-    for (Resident *resident; (resident = next_parked(parker)); pthread_mutex_lock(&lock)) {
-        begin_move(resident, parker);
-        bool is_back = restores && restore(resident);
-        fclose(resident->file);
-        end_move(resident, NULL, !is_back);
-    }
-    for (Resident *resident = residents; resident; resident = resident->next)
-        resident->maker = resident->maker == parker ? NULL : resident->maker;
-    pthread_mutex_unlock(&lock);
-}
-
-void residents_obey_limits(void)
-{
-    Device *holders[1 + MAX_GPUS] = {devices_cpu()};
-    pthread_mutex_lock(&lock);
-    for (const Resident *resident = residents; resident; resident = resident->next)
-        if (resident->thing.data)
-            holders[resident->thing.device->status.ordinal + 1] = resident->thing.device;
-    pthread_mutex_unlock(&lock);
-    for (Device **device = holders; device < holders + COUNT_OF(holders); device++)
-        while (*device && device_used(*device) > device_limit(*device) &&
-               residents_evict_one(*device, UINT64_MAX, NULL, NULL))
-            continue;
+    residents_unlock_and_free(dead);
 }
 
 /* Its bytes include those of what is derived from it. */
@@ -531,7 +376,7 @@ ResidentStatus *resident_list(Provenance filter, bool evicting, size_t *count)
     if (!statuses)
         return NULL;
     Resident *dead = NULL;
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&residents_lock);
     for (Resident *resident = residents, *next; resident; resident = next) {
         next = resident->next;
         if (!is_prepared(resident) || !provenance_matches(resident->key.provenance, filter))
@@ -539,8 +384,8 @@ ResidentStatus *resident_list(Provenance filter, bool evicting, size_t *count)
         if (is_at_hand(resident))
             statuses[(*count)++] = status_of(resident);
         if (evicting)
-            evict(resident, &dead);
+            resident_evict(resident, &dead);
     }
-    unlock_and_free(dead);
+    residents_unlock_and_free(dead);
     return statuses;
 }

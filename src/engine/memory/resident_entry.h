@@ -1,7 +1,12 @@
-/* An entry in the list of residents, only for resident.c and index_search.c, under the lock. */
+/* The list of residents and its entries. Only resident.c, eviction.c and index_search.c see it. */
 #pragma once
 
+#include <pthread.h>
+
 #include "engine/memory/resident.h"
+
+/* A resident of more than so many times the size of another is not given up for that one. */
+#define FAR_LARGER 2
 
 struct Resident {
     Resident *next;
@@ -27,6 +32,14 @@ struct Resident {
     FILE *file;
     bool is_moving; /* to its file or from it; the parker then counts as a user */
 };
+
+/* The most recently used comes first. The lock guards the list and all that is in it. */
+extern Resident *residents;
+extern pthread_mutex_t residents_lock;
+
+/* Freeing takes long, so it is done after the lock is let go, from a list of the dead. */
+void resident_evict(Resident *resident, Resident **dead);
+void residents_unlock_and_free(Resident *dead);
 
 static inline bool is_returning(const Resident *resident)
 {

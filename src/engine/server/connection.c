@@ -1,3 +1,8 @@
+/*
+ * The engine's side of the conversations of common/protocol.h. A connection's first message asks
+ * for a list, opens a job, or joins one as a parallel reader. Each later one brings the job's
+ * inputs or fetches its rows.
+ */
 #include "engine/server/connection.h"
 
 #include <poll.h>

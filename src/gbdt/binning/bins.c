@@ -1,3 +1,4 @@
+/* Turns a dataset and its cuts into the table of bytes that bin_steps.h describes. */
 #include "gbdt/binning/cuts.h"
 
 /* A matrix of this size stays in a GPU's cache, where reading a column across rows is cheap. */

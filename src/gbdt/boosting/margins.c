@@ -43,12 +43,6 @@ bool forest_upload(Workspace *device, const Forest *forest, Forest *uploaded)
     return monitor_running(workspace_monitor(device));
 }
 
-void forest_release(Workspace *device, const Forest *uploaded)
-{
-    RELEASE(device, uploaded->roots, uploaded->steps, uploaded->leaves, uploaded->sets,
-            uploaded->derived, uploaded->levels);
-}
-
 static uint32_t trees_per_pass(const Workspace *device, const Forest *forest, uint32_t rows)
 {
     if (workspace_is_gpu(device))
@@ -73,6 +67,12 @@ bool dataset_add_forest(Dataset *dataset, const Forest *uploaded)
                workspace_finish(device) && monitor_running(workspace_monitor(device));
     }
     return done;
+}
+
+static void forest_release(Workspace *device, const Forest *uploaded)
+{
+    RELEASE(device, uploaded->roots, uploaded->steps, uploaded->leaves, uploaded->sets,
+            uploaded->derived, uploaded->levels);
 }
 
 static bool add_forest(Dataset *dataset, const Forest *forest)

@@ -11,7 +11,6 @@ bool dataset_reset_margins(Dataset *dataset, const Model *model);
 
 /* A copy on the device. */
 bool forest_upload(Workspace *device, const Forest *forest, Forest *uploaded);
-void forest_release(Workspace *device, const Forest *uploaded);
 
 bool dataset_add_forest(Dataset *dataset, const Forest *uploaded);
 

@@ -1,3 +1,4 @@
+/* The part of an exported model that describes its features: their names, types and categories. */
 #include <stdio.h>
 #include <stdlib.h>
 

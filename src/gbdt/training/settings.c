@@ -58,14 +58,13 @@ Hyperparameters with_bounded_steps(const Model *model, Hyperparameters settings)
 }
 
 typedef struct Variation {
-    const Hyperparameters *given;
     uint64_t seed;
     uint64_t draws;
 } Variation;
 
 static double uniform_draw(Variation *variation)
 {
-    return (double)(random_bits(variation->seed, variation->draws++) >> 11) * 0x1p-53;
+    return random_share(variation->seed, variation->draws++);
 }
 
 /* Sometimes multiplies by a factor of up to `reach`, or divides by one, on a logarithmic scale. */
@@ -91,7 +90,7 @@ Hyperparameters varied_settings(Hyperparameters settings, const Hyperparameters 
                                 double row_weight, uint64_t seed)
 {
     const Hyperparameters parent = settings;
-    Variation variation = {given, seed, 0};
+    Variation variation = {seed, 0};
     const int attempts = 10;
     for (int attempt = 0; attempt < attempts && are_alike(&settings, &parent); attempt++) {
         vary(&variation, given->max_leaves > 0 ? 0 : given->max_depth, &settings.max_depth, 1.7, 1,

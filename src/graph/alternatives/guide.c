@@ -9,6 +9,7 @@
 
 #include <float.h>
 
+#include "engine/long_loop.h"
 #include "graph/paths/search_steps.h"
 
 #define FIRST_BITS 11

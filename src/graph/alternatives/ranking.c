@@ -19,6 +19,7 @@
  */
 #include "graph/alternatives/ranking.h"
 
+#include "engine/long_loop.h"
 #include "graph/paths/search_steps.h"
 
 #define NO_PATH UINT32_MAX

@@ -12,6 +12,8 @@
  */
 #include "graph/alternatives/spur.h"
 
+#include "engine/growing_list.h"
+#include "engine/long_loop.h"
 #include "graph/paths/search_steps.h"
 
 #define FIRST_BITS 11
@@ -36,8 +38,7 @@ static Visit *visit_at(const SpurSearch *search, uint32_t place)
 static bool add_visit(SpurSearch *search, Visit visit)
 {
     uint32_t count = search->visit_count;
-    if ((count + 1) * sizeof visit > search->visits.bytes &&
-        !EXTEND(search->guide->host, &search->visits, Visit, count, 2 * (size_t)count + 1))
+    if (!ROOM_FOR_ONE(search->guide->host, &search->visits, Visit, count))
         return false;
     *visit_at(search, count) = visit;
     return vertex_map_put(&search->places, visit.at.vertex, search->visit_count++);

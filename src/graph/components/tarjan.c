@@ -11,8 +11,7 @@
 #include "graph/components/tarjan.h"
 
 #include "engine/device/devices.h"
-
-#define STEPS_BETWEEN_CHECKS 65536
+#include "engine/long_loop.h"
 
 /* Places count from 1. A finished vertex is above them all, so an arc to it lowers nothing. */
 #define UNSEEN 0
@@ -88,7 +87,7 @@ static bool search_on_host(Workspace *workspace, Workspace *host, const Graph *g
         !search.waiting || !search.path)
         return false;
     for (size_t start = 0, steps = 0; start < vertices; steps++) {
-        if (steps % STEPS_BETWEEN_CHECKS == 0 && !monitor_running(workspace_monitor(host)))
+        if (!goes_on(host, steps))
             return false;
         if (search.depth > 0)
             advance(&search);

@@ -1,7 +1,6 @@
 /* A graph in host memory whose arcs can be followed in both directions. */
 #pragma once
 
-#include "engine/pacing.h"
 #include "engine/workspace.h"
 #include "graph/graph.h"
 
@@ -34,13 +33,4 @@ static inline uint32_t neighbour_of(const Adjacency *adjacency, uint32_t vertex,
     return number < degree || !adjacency->first_incoming
                ? adjacency->graph.heads[out[0] + number]
                : adjacency->incoming[adjacency->first_incoming[vertex] + number - degree].tail;
-}
-
-/* For a loop on one thread: true but for every so many items, when it asks the monitor. */
-static inline bool goes_on(const Workspace *workspace, size_t item)
-{
-    if (item % 1024 != 0)
-        return true;
-    pace();
-    return monitor_running(workspace_monitor(workspace));
 }

@@ -13,6 +13,8 @@
  */
 #include "graph/hierarchy/contraction.h"
 
+#include "engine/long_loop.h"
+
 /* Roads have 2 edges and 20 triangles for each arc, a 512 by 512 grid 7 and 700, and a social
  * network 40 edges. */
 #define MAX_EDGES_PER_ARC 10

@@ -12,6 +12,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "engine/long_loop.h"
 #include "engine/threads.h"
 #include "graph/hierarchy/order.h"
 #include "graph/hierarchy/piece.h"

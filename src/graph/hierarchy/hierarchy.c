@@ -22,6 +22,7 @@
 
 #include "common/clock.h"
 #include "common/hash.h"
+#include "engine/long_loop.h"
 #include "graph/hierarchy/order.h"
 
 /* A graph that was found unsuitable is looked at again once it has this many times its arcs. */

@@ -10,6 +10,8 @@
 
 #include <stdlib.h>
 
+#include "engine/long_loop.h"
+
 #define REDUCTION_ROUNDS 4
 #define MAX_REDUCED_DEGREE 3
 #define CONTRACTED (-1)

@@ -7,6 +7,7 @@
  * as if it had joined the top separator, and so is each new vertex. That makes the tree higher by
  * just one for each. Once they have made it half as high again, it is time for a new order.
  */
+#include "engine/long_loop.h"
 #include "graph/hierarchy/order.h"
 
 /* So many never matter, however low the tree is. */

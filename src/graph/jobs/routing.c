@@ -1,6 +1,7 @@
 #include "graph/jobs/routing.h"
 
 #include "engine/algorithm/accept.h"
+#include "engine/long_loop.h"
 #include "engine/sort.h"
 #include "graph/routes/opposite.h"
 
@@ -115,11 +116,6 @@ static bool place_points(Routing *routing, const Point *points, uint32_t count, 
     return monitor_running(workspace_monitor(assignment->host));
 }
 
-static int compare_ids(const void *left, const void *right)
-{
-    return COMPARE(*(const int64_t *)left, *(const int64_t *)right);
-}
-
 static void report_unknown_closures(const Routing *routing)
 {
     const Exclusions *closed = &routing->streets.terrain.exclusions;
@@ -145,7 +141,7 @@ bool routing_start(Routing *routing, Assignment *assignment)
     report_lines(assignment);
     *routing = (Routing){assignment, asked, .lines = assignment->prepared[GRAPH_LINES]};
     int64_t *closed = UPLOAD(host, int64_t, targets + asked->target_count, closed_count);
-    if (!closed || !sort_items(host, closed, closed_count, sizeof *closed, compare_ids) ||
+    if (!closed || !sort_integers(host, closed, closed_count) ||
         !streets_open(&routing->streets, assignment, &asked->travel, closed) ||
         !place_points(routing, points, asked->source_count, &routing->sources) ||
         !place_points(routing, targets, asked->target_count, &routing->targets))

@@ -10,6 +10,8 @@
 #include <float.h>
 #include <inttypes.h>
 
+#include "engine/long_loop.h"
+
 bool is_stranded(const Routing *routing, const Place *place, uint8_t ways)
 {
     const TurnGraph *turns = routing->streets.turns;

@@ -32,21 +32,10 @@ static bool accepts_waypoints(const JobOrder *order)
                order->inputs[GRAPH_IDS].bytes;
 }
 
-static int compare_ids(const void *left, const void *right)
-{
-    return COMPARE(*(const int64_t *)left, *(const int64_t *)right);
-}
-
 static bool list_ids(Workspace *host, const int64_t *given, uint32_t count, IdList *list)
 {
-    int64_t *ids = UPLOAD(host, int64_t, given, count);
-    if (!ids || !sort_items(host, ids, count, sizeof *ids, compare_ids))
-        return false;
-    *list = (IdList){ids, 0};
-    for (uint32_t i = 0; i < count; i++)
-        if (i == 0 || ids[i] != ids[list->count - 1])
-            ids[list->count++] = ids[i];
-    return true;
+    *list = (IdList){UPLOAD(host, int64_t, given, count), count};
+    return list->items && sort_distinct_integers(host, list->items, &list->count);
 }
 
 typedef struct IdPair {

@@ -19,6 +19,7 @@
 
 #include "engine/algorithm/accept.h"
 #include "engine/cpu.h"
+#include "engine/long_loop.h"
 #include "graph/analysis.h"
 #include "graph/given_ids.h"
 #include "graph/pagerank/steps.h"
@@ -52,7 +53,7 @@ static bool mark_seeds(Assignment *assignment, const Graph *graph, Ranking *rank
     uint32_t count = ((const PageRankParameters *)assignment->parameters)->seed_count;
     int64_t *ids = ALLOCATE(assignment->host, int64_t, count);
     for (uint32_t i = 0; i < count; i++) {
-        if (!ids || (i % CPU_GRAIN == 0 && !monitor_running(monitor)))
+        if (!ids || !goes_on(device, i))
             return false;
         ids[i] = given_id(assignment, i);
     }

@@ -17,6 +17,8 @@
 
 #include <float.h>
 
+#include "engine/growing_list.h"
+#include "engine/long_loop.h"
 #include "graph/paths/potentials.h"
 #include "graph/paths/search.h"
 
@@ -85,11 +87,10 @@ static void prefetch_around(const Terrain *terrain, uint32_t vertex, Range arcs)
 static bool settle(RouteSearch *search, Reached tail)
 {
     Corridor *corridor = search->corridor;
-    Reached *reached = corridor->reached.memory;
-    if (++search->settled > search->terrain->budget || !goes_on(search->host, search->settled) ||
-        ((corridor->count + 1) * sizeof tail > corridor->reached.bytes &&
-         !(reached = EXTEND(search->host, &corridor->reached, Reached, corridor->count,
-                            2 * corridor->count + FIRST_QUEUE))))
+    if (++search->settled > search->terrain->budget || !goes_on(search->host, search->settled))
+        return false;
+    Reached *reached = ROOM_FOR_ONE(search->host, &corridor->reached, Reached, corridor->count);
+    if (!reached)
         return false;
     reached[corridor->count++] = tail;
     Range arcs = arcs_leaving(search->terrain, tail.vertex);

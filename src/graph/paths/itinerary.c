@@ -6,6 +6,7 @@
  */
 #include "graph/paths/itinerary.h"
 
+#include "engine/long_loop.h"
 #include "engine/memory/account.h"
 
 #define BATCH_ROWS 4096

@@ -20,10 +20,10 @@
  */
 #include <float.h>
 
+#include "engine/long_loop.h"
 #include "graph/paths/search.h"
 
 #define FIRST_CYCLE_CHECK 16
-#define STEPS_BETWEEN_CHECKS 65536
 
 static uint32_t step_up(const uint64_t *parents, uint32_t vertex)
 {
@@ -31,12 +31,10 @@ static uint32_t step_up(const uint64_t *parents, uint32_t vertex)
 }
 
 /* `walks` starts zeroed, and records which walk first came by each vertex. */
-static uint32_t find_vertex_on_cycle(Monitor *monitor, const uint64_t *parents, uint32_t *walks,
+static uint32_t find_vertex_on_cycle(Workspace *host, const uint64_t *parents, uint32_t *walks,
                                      uint32_t count)
 {
-    for (uint32_t start = 0; start < count; start++) {
-        if (start % STEPS_BETWEEN_CHECKS == 0 && !monitor_running(monitor))
-            break;
+    for (uint32_t start = 0; start < count && goes_on(host, start); start++) {
         uint32_t vertex = start;
         for (; vertex != NO_VERTEX && !walks[vertex]; vertex = step_up(parents, vertex))
             walks[vertex] = start + 1;
@@ -69,7 +67,7 @@ static bool check_for_cycle(const Assignment *assignment, const Search *search)
     uint32_t state = NO_VERTEX;
     if (parents && walks &&
         workspace_copy(assignment->device, parents, search->parents, count * sizeof *parents))
-        state = find_vertex_on_cycle(monitor, parents, walks, count);
+        state = find_vertex_on_cycle(assignment->host, parents, walks, count);
     RELEASE(assignment->host, parents, walks);
     return state == NO_VERTEX ? monitor_running(monitor)
                               : refuse_cycle(assignment, &search->graph, state);

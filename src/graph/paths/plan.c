@@ -30,29 +30,16 @@ typedef struct Pair {
     uint32_t place;
 } Pair;
 
-static int compare_ids(const void *left, const void *right)
-{
-    return COMPARE(*(const int64_t *)left, *(const int64_t *)right);
-}
-
 static int compare_pairs(const void *left, const void *right)
 {
     const Pair *a = left;
     const Pair *b = right;
-    return a->first != b->first ? compare_ids(&a->first, &b->first)
-                                : compare_ids(&a->second, &b->second);
+    return COMPARE_OR(a->first, b->first, COMPARE(a->second, b->second));
 }
 
 static bool make_set(Workspace *host, IdList *list)
 {
-    if (!sort_items(host, list->ids, list->count, sizeof *list->ids, compare_ids))
-        return false;
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < list->count; i++)
-        if (kept == 0 || list->ids[i] != list->ids[kept - 1])
-            list->ids[kept++] = list->ids[i];
-    list->count = kept;
-    return true;
+    return sort_distinct_integers(host, list->ids, &list->count);
 }
 
 static bool read_ids(const Query *query, uint32_t first_cell, uint32_t count, IdList *list)

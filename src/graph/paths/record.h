@@ -5,8 +5,6 @@
 #include "graph/graph.h"
 #include "graph/paths/parameters.h"
 
-#define NO_ARC UINT32_MAX
-
 typedef struct Record {
     int64_t source;
     int64_t target;

@@ -8,6 +8,7 @@
  */
 #include "graph/routes/catchment.h"
 
+#include "engine/long_loop.h"
 #include "engine/sort.h"
 
 #define FIRST_BITS 10

@@ -1,7 +1,7 @@
 #include "graph/routes/directory.h"
 
+#include "engine/long_loop.h"
 #include "engine/sort.h"
-#include "graph/hierarchy/adjacency.h"
 #include "graph/prepared.h"
 
 static int compare_listed(const void *left, const void *right)

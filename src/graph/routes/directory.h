@@ -4,8 +4,6 @@
 #include "engine/threads.h"
 #include "graph/build.h"
 
-#define NO_ARC UINT32_MAX
-
 typedef struct ListedArc {
     int64_t id;
     uint32_t arc;     /* NO_ARC for a row that has none */

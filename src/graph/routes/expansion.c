@@ -16,7 +16,7 @@
 
 #include <inttypes.h>
 
-#include "graph/hierarchy/adjacency.h"
+#include "engine/long_loop.h"
 #include "graph/prepared.h"
 #include "graph/routes/opposite.h"
 

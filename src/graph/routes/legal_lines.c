@@ -6,8 +6,8 @@
  * The line need not be in that component. A dead end is not, as no route turns round in it, but one
  * may end there and another begin.
  */
+#include "engine/long_loop.h"
 #include "graph/components/strong.h"
-#include "graph/hierarchy/adjacency.h"
 #include "graph/places/snap.h"
 #include "graph/prepared.h"
 #include "graph/routes/opposite.h"

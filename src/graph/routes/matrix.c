@@ -9,6 +9,7 @@
 #include <stdatomic.h>
 
 #include "common/clock.h"
+#include "engine/long_loop.h"
 #include "graph/paths/upkeep.h"
 
 /* So that LIMIT does not wait for much, and the cells take little memory. */

@@ -10,11 +10,13 @@
 #include "graph/routes/restrictions.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "common/hash.h"
+#include "common/ordering.h"
 #include "engine/algorithm/accept.h"
+#include "engine/long_loop.h"
 #include "engine/sort.h"
-#include "graph/hierarchy/adjacency.h"
 
 typedef struct Restriction {
     const int64_t *ids;
@@ -150,6 +152,16 @@ static bool list_prefixes(Workspace *host, const Restriction *sorted, size_t cou
     return monitor_running(workspace_monitor(host));
 }
 
+/* NO_PREFIX if no restriction goes on with this edge. */
+static uint32_t prefix_child(const Restrictions *restrictions, uint32_t prefix, int64_t id)
+{
+    const Prefix *prefixes = restrictions->prefixes;
+    uint32_t child = prefixes[prefix].first_child;
+    uint32_t end = child + prefixes[prefix].child_count;
+    BISECT(child, end, middle, prefixes[middle].last_id < id);
+    return child < end && prefixes[child].last_id == id ? child : NO_PREFIX;
+}
+
 static bool make_automaton(Workspace *host, const Restriction *sorted, size_t count,
                            Restrictions *restrictions)
 {
@@ -207,15 +219,6 @@ static void *prepare_restrictions(Assignment *assignment, Input *input)
 }
 
 const PreparedType restrictions_type = {.name = "restrictions", .prepare = prepare_restrictions};
-
-uint32_t prefix_child(const Restrictions *restrictions, uint32_t prefix, int64_t id)
-{
-    const Prefix *prefixes = restrictions->prefixes;
-    uint32_t child = prefixes[prefix].first_child;
-    uint32_t end = child + prefixes[prefix].child_count;
-    BISECT(child, end, middle, prefixes[middle].last_id < id);
-    return child < end && prefixes[child].last_id == id ? child : NO_PREFIX;
-}
 
 Turn restrictions_follow(const Restrictions *restrictions, uint32_t prefix, int64_t id,
                          uint32_t alone)

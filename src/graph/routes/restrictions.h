@@ -33,9 +33,6 @@ extern const PreparedType restrictions_type;
 /* For an Algorithm's `accepts`. */
 bool accepts_restrictions(const JobOrder *order);
 
-/* NO_PREFIX if no restriction goes on with this edge. */
-uint32_t prefix_child(const Restrictions *restrictions, uint32_t prefix, int64_t id);
-
 typedef struct Turn {
     uint32_t prefix; /* the longest with children that the route now ends with */
     bool is_restricted;

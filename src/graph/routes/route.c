@@ -8,10 +8,9 @@
  */
 #include "graph/routes/route.h"
 
+#include "engine/growing_list.h"
 #include "engine/sort.h"
 #include "graph/routes/trace.h"
-
-#define FIRST_ITEMS 16
 
 /* The best way to one stop with one past. */
 typedef struct Visit {
@@ -58,7 +57,7 @@ static Visit *visit_at(const Trip *trip, size_t place)
 static bool add_visit(Trip *trip, Visit visit)
 {
     size_t count = trip->visit_count;
-    if (!EXTEND(trip->host, &trip->visits, Visit, count, count + FIRST_ITEMS))
+    if (!ROOM_FOR_ONE(trip->host, &trip->visits, Visit, count))
         return false;
     *visit_at(trip, trip->visit_count++) = visit;
     return true;

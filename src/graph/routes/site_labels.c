@@ -11,6 +11,7 @@
  */
 #include "graph/routes/site_labels.h"
 
+#include "engine/long_loop.h"
 #include "engine/sort.h"
 
 /* From this share of an arc on, taking off the rest loses no more than a few of the last digits. */

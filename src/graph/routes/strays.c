@@ -6,7 +6,7 @@
  */
 #include <inttypes.h>
 
-#include "graph/hierarchy/adjacency.h"
+#include "engine/long_loop.h"
 #include "graph/routes/opposite.h"
 #include "graph/routes/turn_graph.h"
 

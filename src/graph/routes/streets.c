@@ -10,10 +10,9 @@
 #include "graph/routes/streets.h"
 
 #include "engine/algorithm/accept.h"
+#include "engine/growing_list.h"
 #include "graph/paths/upkeep.h"
 #include "graph/prepared.h"
-
-#define FIRST_LINKS 16
 
 bool accepts_travel(const JobOrder *order, const TravelRules *rules)
 {
@@ -96,9 +95,8 @@ static bool add_link(const Streets *streets, Links *links, Reached end, Link lin
 {
     Workspace *host = streets->assignment->host;
     size_t count = links->count;
-    if ((count + 1) * sizeof link > links->links.bytes &&
-        !(EXTEND(host, &links->ends, Reached, count, 2 * count + FIRST_LINKS) &&
-          EXTEND(host, &links->links, Link, count, 2 * count + FIRST_LINKS)))
+    if (!ROOM_FOR_ONE(host, &links->ends, Reached, count) ||
+        !ROOM_FOR_ONE(host, &links->links, Link, count))
         return false;
     ((Reached *)links->ends.memory)[count] = end;
     ((Link *)links->links.memory)[links->count++] = link;

@@ -114,12 +114,6 @@ static inline double cost_along(const Streets *streets, const Passage *from, con
                : INFINITE_COST;
 }
 
-/* The plain graph's vertex at which a route in that state is. */
-static inline uint32_t vertex_of_state(const Streets *streets, uint32_t state)
-{
-    return streets->turns ? streets->plain->heads[arc_of_state(streets->turns, state)] : state;
-}
-
 /* The plain graph's arc that an arc of the terrain takes. */
 static inline uint32_t arc_of_move(const Streets *streets, Move move)
 {

@@ -6,6 +6,8 @@
  */
 #include "graph/routes/trace.h"
 
+#include "engine/long_loop.h"
+
 static bool is_preferred(const Graph *graph, Parent new, Parent old)
 {
     return COMPARE_OR(graph->vertex_ids[new.tail], graph->vertex_ids[old.tail],

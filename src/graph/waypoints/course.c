@@ -9,7 +9,8 @@
  */
 #include "graph/waypoints/course.h"
 
-#define FIRST_STEPS 64
+#include "engine/growing_list.h"
+#include "engine/long_loop.h"
 
 typedef struct Writer {
     const Spots *spots;
@@ -22,8 +23,7 @@ static bool add_node(const Writer *writer, Step step)
 {
     Course *course = writer->course;
     Workspace *host = writer->spots->streets->assignment->host;
-    if ((course->count + 1) * sizeof step > course->steps.bytes &&
-        !EXTEND(host, &course->steps, Step, course->count, 2 * course->count + FIRST_STEPS))
+    if (!ROOM_FOR_ONE(host, &course->steps, Step, course->count))
         return false;
     ((Step *)course->steps.memory)[course->count++] = step;
     return goes_on(host, course->count);

@@ -1,4 +1,5 @@
 /* The cost from each source to each target. A pair without a route, or of one id, has no row. */
+#include "engine/long_loop.h"
 #include "graph/routes/matrix.h"
 #include "graph/waypoints/journeys.h"
 

@@ -5,6 +5,7 @@
  * hierarchy can be built in less, the call builds it.
  */
 #include "common/clock.h"
+#include "engine/long_loop.h"
 #include "graph/paths/upkeep.h"
 #include "graph/waypoints/course.h"
 

@@ -12,6 +12,7 @@
 
 #include <inttypes.h>
 
+#include "engine/long_loop.h"
 #include "engine/sort.h"
 
 static bool check_point(const Streets *streets, const Waypoint *point)

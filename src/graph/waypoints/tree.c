@@ -12,6 +12,8 @@
  */
 #include "graph/waypoints/tree.h"
 
+#include "engine/growing_list.h"
+#include "engine/long_loop.h"
 #include "engine/sort.h"
 
 #define FIRST_BITS 10
@@ -70,8 +72,7 @@ static int64_t id_of_node(const Growth *growth, uint32_t node)
 static bool add_hop(Growth *growth, Hop hop)
 {
     size_t count = growth->hop_count;
-    if ((count + 1) * sizeof hop > growth->hops.bytes &&
-        !EXTEND(growth->host, &growth->hops, Hop, count, 2 * count + FIRST_QUEUE))
+    if (!ROOM_FOR_ONE(growth->host, &growth->hops, Hop, count))
         return false;
     ((Hop *)growth->hops.memory)[growth->hop_count++] = hop;
     return true;

@@ -5,7 +5,8 @@
 #include <string.h>
 
 #include "engine/algorithm/accept.h"
-#include "lda/corpus.h"
+#include "lda/corpus/corpus.h"
+#include "lda/parameters.h"
 
 static bool unpack(Assignment *assignment, uint64_t *work)
 {

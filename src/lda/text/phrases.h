@@ -1,4 +1,4 @@
-/* Joins neighbouring words into the phrases that training has found (see corpus_phrases.c). */
+/* Joins neighbouring words into the phrases that training has found (see corpus/phrases.c). */
 #pragma once
 
 #include "lda/text/reading.h"

@@ -38,6 +38,13 @@ static LanguageSet lists_with(const Reading *reading, Word word)
     return place == NO_WORD ? 0 : reading->stop_in[place];
 }
 
+/* The stem that the rules list for a word without underscores, or NULL. */
+static const char *reading_listed_stem(const Reading *reading, Word word)
+{
+    uint32_t place = word_table_find(&reading->stems, word);
+    return place == NO_WORD ? NULL : reading->rules->stems.items[place];
+}
+
 static bool add_stems(Reading *reading, const Arena *arena)
 {
     const TextRules *rules = reading->rules;
@@ -104,12 +111,6 @@ bool reading_has_stop_lists(const Reading *reading, bool splits)
     const TextRules *rules = reading->rules;
     return splits == reading->filter.takes_spellings &&
            (rules->language_count > 0 || rules->stems_tokens || rules->joins_phrases);
-}
-
-const char *reading_listed_stem(const Reading *reading, Word word)
-{
-    uint32_t place = word_table_find(&reading->stems, word);
-    return place == NO_WORD ? NULL : reading->rules->stems.items[place];
 }
 
 static Word stem_of(const Reading *reading, Word word, char buffer[MAX_SPELLING_BYTES])

@@ -54,8 +54,5 @@ WordClass reading_class(const Reading *reading, Word word);
 /* What the tokenizer's spellings of one word have in common. */
 Word reading_key(const Reading *reading, Word word, char buffer[MAX_SPELLING_BYTES]);
 
-/* The stem that the rules list for a word without underscores, or NULL. */
-const char *reading_listed_stem(const Reading *reading, Word word);
-
 /* Takes the first of the parts that underscores separate off `rest`. */
 Word next_part(Word *rest);

@@ -1,3 +1,4 @@
+/* The settings named irregpu.*. */
 #include "postgres.h"
 
 #include <limits.h>

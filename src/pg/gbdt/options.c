@@ -1,61 +1,17 @@
+/*
+ * Reads the options of training, under XGBoost's names or LightGBM's, and joins them with those
+ * that an update takes over from its model. parameters.c turns them into what the engine is told.
+ */
 #include "postgres.h"
 
 #include <limits.h>
 #include <math.h>
 
-#include "miscadmin.h"
-#include "pg/arguments/options.h"
-#include "pg/bytes.h"
+#include "pg/gbdt/option_list.h"
 #include "pg/gbdt/options.h"
 #include "utils/builtins.h"
-#include "utils/numeric.h"
 
 #define LARGEST_SETTING 1e30
-
-enum {
-    /* An update cannot change these. */
-    OBJECTIVE,
-    BASE_SCORE,
-    NUM_CLASS,
-    POSITIVE_CLASS,
-    QUANTILE_ALPHA,
-    TWEEDIE_VARIANCE_POWER,
-    /* These hold for one call. */
-    NUM_ROUND,
-    EARLY_STOPPING_ROUNDS,
-    /* An update takes the rest over from the model. The first are in the order of Hyperparameters.
-     */
-    ETA,
-    MAX_DEPTH,
-    LEAVES,
-    MIN_DATA_IN_LEAF,
-    MIN_CHILD_WEIGHT,
-    GAMMA,
-    LAMBDA,
-    ALPHA,
-    MAX_DELTA_STEP,
-    SUBSAMPLE,
-    COLSAMPLE_BYTREE,
-    COLSAMPLE_BYLEVEL,
-    COLSAMPLE_BYNODE,
-    FOLD_COLUMN,
-    TIME_COLUMN,
-    GROW_POLICY,
-    BAGGING_FREQ,
-    TREE_METHOD,
-    EVAL_METRIC,
-    SEED,
-    MAX_BIN,
-    MAX_CAT_TO_ONEHOT,
-    MAX_CAT_THRESHOLD,
-    MONOTONE_CONSTRAINTS,
-    CLASS_WEIGHT,
-    IS_UNBALANCE,
-    SCALE_POS_WEIGHT,
-    PAIRS,
-    COMPRESS_RUNS,
-    OPTION_COUNT
-};
 
 #define ALIASES(...) .aliases = NAMES(__VA_ARGS__)
 
@@ -116,27 +72,6 @@ static const Option default_options[OPTION_COUNT] = {
     [COMPRESS_RUNS] = {"compress_runs", SWITCH(false)},
 };
 
-static const struct {
-    const char *theirs;
-    const char *ours;
-} lightgbm_objectives[] = {{"regression", "reg:squarederror"},
-                           {"regression_l2", "reg:squarederror"},
-                           {"l2", "reg:squarederror"},
-                           {"mse", "reg:squarederror"},
-                           {"rmse", "reg:squarederror"},
-                           {"regression_l1", "reg:absoluteerror"},
-                           {"l1", "reg:absoluteerror"},
-                           {"mae", "reg:absoluteerror"},
-                           {"quantile", "reg:quantileerror"},
-                           {"binary", "binary:logistic"},
-                           {"cross_entropy", "reg:logistic"},
-                           {"multiclass", "multi:softprob"},
-                           {"softmax", "multi:softprob"},
-                           {"poisson", "count:poisson"},
-                           {"gamma", "reg:gamma"},
-                           {"tweedie", "reg:tweedie"},
-                           {"lambdarank", "rank:ndcg"}};
-
 /* XGBoost's and LightGBM's parameters that we lack. Suggesting the nearest of our names would
  * mislead. */
 static const OptionHint option_hints[] = {
@@ -153,233 +88,6 @@ static const OptionHint option_hints[] = {
     {"verbose", "Leave it out. gpu_gbdt_history(model) has each round's metrics."},
     {"verbosity", "Leave it out. gpu_gbdt_history(model) has each round's metrics."},
     {0}};
-
-static void refuse_option(const Option *option, const char *reason, const char *hint)
-{
-    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-            errmsg("option \"%s\" cannot be given, since %s", option->key, reason),
-            errhint("%s", hint));
-}
-
-static void refuse_pairing(const char *what, const char *objective, const char *hint)
-{
-    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-            errmsg("%s does not suit objective \"%s\"", what, objective), errhint("%s", hint));
-}
-
-/* NULL for "auto". */
-static const Objective *given_objective(const Option *option)
-{
-    const char *name = option->json->type == jbvString ? option_text(option, option->json) : "";
-    for (size_t i = 0; i < lengthof(lightgbm_objectives); i++)
-        if (strcmp(name, lightgbm_objectives[i].theirs) == 0)
-            name = lightgbm_objectives[i].ours;
-    const Objective *objective = objective_named(name);
-    if (strcmp(name, "auto") == 0 || (objective && objective->loss != LOSS_NONE))
-        return objective;
-    StringInfo known = makeStringInfo();
-    for (objective = objectives; objective->name; objective++)
-        if (objective->loss != LOSS_NONE)
-            appendStringInfo(known, ", \"%s\"", objective->name);
-    option_refuse(option, option->json, psprintf("Use one of \"auto\"%s.", known->data));
-}
-
-static void read_objective(const Option *options, const Model *draft, TrainParameters *asked)
-{
-    const Objective *objective = asked->updates             ? draft->objective
-                                 : options[OBJECTIVE].given ? given_objective(&options[OBJECTIVE])
-                                                            : NULL;
-    if (!objective && *draft->group)
-        objective = objective_named("rank:ndcg");
-    const char *name = objective ? objective->name : "auto";
-    Loss loss = objective ? objective->loss : LOSS_NONE;
-    bool ranks = objective && objective->task == TASK_RANKING;
-    asked->objective = objective ? objective - objectives : CHOSEN_BY_LABEL;
-    if (ranks != (*draft->group != '\0'))
-        refuse_pairing(ranks ? "training without groups" : "group_column", name,
-                       ranks ? "Name each row's query with group_column."
-                             : "Groups are for \"rank:ndcg\". To hold out their rows together, "
-                               "name the column in the option fold_column instead.");
-    if (objective && objective->task != TASK_CLASSIFICATION && asked->label_kind == FIELD_CATEGORY)
-        refuse_pairing(
-            psprintf("the text label \"%s\"", draft->label), name,
-            ranks && !options[OBJECTIVE].given
-                ? "group_column is for ranking. To hold out a group's rows together, name the "
-                  "column in the option fold_column instead."
-                : "Cast it to a number in a view.");
-
-    const struct {
-        int option;
-        bool suits;
-        const char *hint;
-    } specific[] = {{QUANTILE_ALPHA, loss == LOSS_QUANTILE, "Use it with \"reg:quantileerror\"."},
-                    {TWEEDIE_VARIANCE_POWER, loss == LOSS_TWEEDIE, "Use it with \"reg:tweedie\"."},
-                    {PAIRS, ranks, "Use it with group_column."},
-                    {NUM_CLASS, !objective || objective->task == TASK_CLASSIFICATION,
-                     "Use it with \"multi:softprob\"."}};
-    for (size_t i = 0; i < lengthof(specific); i++)
-        if (options[specific[i].option].given && !specific[i].suits)
-            refuse_pairing(psprintf("option \"%s\"", options[specific[i].option].key), name,
-                           specific[i].hint);
-    asked->objective_parameter = loss == LOSS_QUANTILE  ? options[QUANTILE_ALPHA].number
-                                 : loss == LOSS_TWEEDIE ? options[TWEEDIE_VARIANCE_POWER].number
-                                                        : 0;
-}
-
-static void read_metrics(const Option *option, TrainParameters *asked)
-{
-    List *names = option_one_or_several(option);
-    if (list_length(names) > MAX_METRICS)
-        option_refuse(option, option->json, psprintf("Use at most %d metrics.", MAX_METRICS));
-    ListCell *cell;
-    foreach (cell, names) {
-        JsonbValue *name = lfirst(cell);
-        if (name->type == jbvString &&
-            metric_parse(option_text(option, name), &asked->metrics[asked->metric_count++]))
-            continue;
-        StringInfo known = makeStringInfo();
-        for (int kind = 0; kind < METRIC_KINDS; kind++)
-            appendStringInfo(known, "\"%s\", ", metric_names[kind]);
-        option_refuse(option, name,
-                      psprintf("Use %sor \"ndcg@k\", or an array of those.", known->data));
-    }
-}
-
-static void add_constraint(const Option *option, uint32_t column, uint32_t element,
-                           JsonbValue *value, StringInfo constraints)
-{
-    MonotoneConstraint constraint = {
-        column, element, (int64_t)option_number(&(Option){option->key, WHOLE(0, -1, 1)}, value)};
-    append_bytes(constraints, BYTES_OF(constraint));
-}
-
-/* A column's name, or an array's with a subscript. */
-static const Field *field_named(const Option *option, const Model *draft, const char *name,
-                                uint32_t *element)
-{
-    const Field *found = NULL;
-    for (const Field *field = draft->fields; field < draft->fields + draft->field_count; field++) {
-        size_t length = strlen(field->name);
-        if (strcmp(field->name, name) == 0) {
-            *element = WHOLE_FIELD;
-            return field;
-        }
-        if (!field_is_list(field->kind) || strncmp(field->name, name, length) != 0 ||
-            name[length] != '[')
-            continue;
-        char *end;
-        long place = strtol(name + length + 1, &end, 10) - field_subscript(field, field->first);
-        if (strcmp(end, "]") == 0 && place >= 0 && place < INT32_MAX) {
-            *element = (uint32_t)place;
-            found = field;
-        }
-    }
-    if (!found)
-        option_refuse(option, option->json, psprintf("\"%s\" is not among the features.", name));
-    return found;
-}
-
-/* By name, or by position as an array or as "(1,0,-1)". */
-static void read_constraints(const Option *option, const Model *draft, StringInfo constraints)
-{
-    JsonbValue *given = option->json;
-    ListCell *cell;
-    if (json_is_object(given)) {
-        foreach (cell, json_members(given)) {
-            JsonMember *member = lfirst(cell);
-            uint32_t element;
-            const Field *field = field_named(option, draft, member->key, &element);
-            add_constraint(option, field - draft->fields, element, &member->value, constraints);
-        }
-        return;
-    }
-    List *items = NIL;
-    if (given->type != jbvString)
-        items = option_items(option, given);
-    char *rest = given->type == jbvString ? option_text(option, given) : "";
-    for (char *word; (word = strtok_r(rest, "(), ", &rest));) {
-        CHECK_FOR_INTERRUPTS();
-        if (strcmp(word, "0") != 0 && strcmp(word, "1") != 0 && strcmp(word, "-1") != 0)
-            option_refuse(option, given,
-                          "Write it like {\"rooms\": 1, \"age\": -1}, or [1, 0, -1].");
-        JsonbValue *item = palloc(sizeof *item);
-        *item = (JsonbValue){.type = jbvNumeric,
-                             .val.numeric = int64_to_numeric(strtol(word, NULL, 10))};
-        items = lappend(items, item);
-    }
-    foreach (cell, items)
-        add_constraint(option, BY_POSITION, foreach_current_index(cell), lfirst(cell), constraints);
-}
-
-static void read_classes(const Option *options, TrainParameters *asked, StringInfo preamble)
-{
-    const Option *option = &options[CLASS_WEIGHT];
-    List *weights = NIL;
-    if (option->given && json_is_object(option->json))
-        weights = json_members(option->json);
-    else if (option->given && !(asked->balances_classes =
-                                    strcmp(option_text(option, option->json), "balanced") == 0))
-        option_refuse(option, option->json,
-                      "Use \"balanced\", or an object with a weight for each class.");
-    asked->balances_classes |= options[IS_UNBALANCE].is_on;
-    asked->class_weight_count = list_length(weights);
-    ListCell *cell;
-    foreach (cell, weights) {
-        double weight = option_number(&(Option){option->key, REAL(0, 0, 1e9)},
-                                      &((JsonMember *)lfirst(cell))->value);
-        append_bytes(preamble, BYTES_OF(weight));
-    }
-    if ((asked->has_positive_class = options[POSITIVE_CLASS].given))
-        append_terminated(preamble,
-                          option_text(&options[POSITIVE_CLASS], options[POSITIVE_CLASS].json));
-    foreach (cell, weights) {
-        CHECK_FOR_INTERRUPTS();
-        append_terminated(preamble, ((JsonMember *)lfirst(cell))->key);
-    }
-}
-
-static void read_numbers(const Option *options, TrainParameters *asked)
-{
-    asked->method = options[TREE_METHOD].choice;
-    asked->compression = !options[COMPRESS_RUNS].given  ? COMPRESS_AUTO
-                         : options[COMPRESS_RUNS].is_on ? COMPRESS_ALWAYS
-                                                        : COMPRESS_NEVER;
-    asked->grows_by_depth = options[GROW_POLICY].choice;
-    asked->max_bin = (uint32_t)options[MAX_BIN].number;
-    asked->max_cat_to_onehot = (uint32_t)options[MAX_CAT_TO_ONEHOT].number;
-    asked->max_cat_threshold = (uint32_t)options[MAX_CAT_THRESHOLD].number;
-    asked->paired_ranks = (uint32_t)options[PAIRS].number;
-    asked->class_count = (uint32_t)options[NUM_CLASS].number;
-    asked->seed = (int64_t)options[SEED].number;
-    asked->base_score = options[BASE_SCORE].number;
-    asked->scale_pos_weight = options[SCALE_POS_WEIGHT].number;
-    for (int i = 0; i < HYPERPARAMETER_COUNT; i++)
-        asked->given.all[i] = options[ETA + i].number;
-    if (asked->given.max_depth < 1)
-        asked->given.max_depth = MAX_TREE_DEPTH;
-    if (options[BAGGING_FREQ].number == 0)
-        asked->given.subsample = 1;
-}
-
-static void read_rounds(const Option *options, bool has_validation, TrainParameters *asked)
-{
-    const Option *rounds = &options[NUM_ROUND];
-    if (rounds->given && asked->trials)
-        refuse_option(rounds, "gpu_gbdt_tune chooses the rounds", "Leave the option out.");
-    if (rounds->given && asked->rounds && asked->rounds != rounds->number)
-        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-                errmsg("rounds is %u, but an option asks for %.0f", asked->rounds, rounds->number),
-                errhint("Leave one of them out."));
-    asked->rounds = rounds->given ? (uint32_t)rounds->number : asked->rounds;
-    asked->early_stopping_rounds = (uint32_t)options[EARLY_STOPPING_ROUNDS].number;
-    if (asked->early_stopping_rounds && asked->rounds && !has_validation)
-        ereport(
-            ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-            errmsg("option \"early_stopping_rounds\" needs rows to validate on"),
-            errhint(asked->folds
-                        ? "Leave rounds out, and some rows are held out for it."
-                        : "Pass a table or view as the argument validation, or leave rounds out."));
-}
 
 static Jsonb *json_from_text(const char *text)
 {
@@ -480,22 +188,6 @@ TrainingOptions training_options_parse(NullableDatum argument, const Inheritance
     const Option *column = &options[by_time ? TIME_COLUMN : FOLD_COLUMN];
     const char *name = column->given ? option_text(column, column->json) : "";
     return (TrainingOptions){all, options, *name ? name : NULL, by_time && *name};
-}
-
-void training_options_apply(const TrainingOptions *options, const Model *draft, bool has_validation,
-                            TrainParameters *asked, StringInfo preamble)
-{
-    const Option *parsed = options->parsed;
-    asked->folds_by_time = options->folds_by_time;
-    read_rounds(parsed, has_validation, asked);
-    read_numbers(parsed, asked);
-    read_objective(parsed, draft, asked);
-    if (parsed[EVAL_METRIC].given)
-        read_metrics(&parsed[EVAL_METRIC], asked);
-    if (parsed[MONOTONE_CONSTRAINTS].given)
-        read_constraints(&parsed[MONOTONE_CONSTRAINTS], draft, preamble);
-    asked->constraint_count = preamble->len / sizeof(MonotoneConstraint);
-    read_classes(parsed, asked, preamble);
 }
 
 const char *training_options_with_chosen(const TrainingOptions *options, const char *chosen)

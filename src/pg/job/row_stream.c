@@ -269,7 +269,17 @@ RowStream *row_stream_open(Client *client, const RowShape *shape, const JobSumma
     return stream;
 }
 
-void row_stream_copy(RowStream *stream, int64 row, size_t bytes, char *to)
+static size_t length_of_bytes(RowStream *stream)
+{
+    bool is_null;
+    client_check(row_stream_seek(stream, 0));
+    uint64 length = row_stream_datum(stream, 0, 0, &is_null);
+    client_check(AllocHugeSizeIsValid(length));
+    return length;
+}
+
+/* Copies the first column's cells from `row` on, and closes the client. */
+static void row_stream_copy(RowStream *stream, int64 row, size_t bytes, char *to)
 {
     while (bytes > 0) {
         client_check(row_stream_seek(stream, row));
@@ -281,15 +291,6 @@ void row_stream_copy(RowStream *stream, int64 row, size_t bytes, char *to)
         row += (int64)(piece / sizeof(Value));
     }
     client_close(stream->client);
-}
-
-static size_t length_of_bytes(RowStream *stream)
-{
-    bool is_null;
-    client_check(row_stream_seek(stream, 0));
-    uint64 length = row_stream_datum(stream, 0, 0, &is_null);
-    client_check(AllocHugeSizeIsValid(length));
-    return length;
 }
 
 Bytes row_stream_bytes(RowStream *stream)

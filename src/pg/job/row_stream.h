@@ -54,9 +54,6 @@ bool row_stream_load(RowStream *stream, int64 row);
 /* Ends the job, and keeps its rows. False if it cannot. Text that has been read stays valid. */
 bool row_stream_spool(RowStream *stream);
 
-/* Copies the first column's cells from `row` on, and closes the client. */
-void row_stream_copy(RowStream *stream, int64 row, size_t bytes, char *to);
-
 /* These read all of a result that engine/result.h made, and close the client. */
 Bytes row_stream_bytes(RowStream *stream);
 bytea *row_stream_bytea(RowStream *stream);

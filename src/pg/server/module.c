@@ -1,3 +1,4 @@
+/* What runs when the library is loaded. */
 #include "postgres.h"
 
 #include "fmgr.h"

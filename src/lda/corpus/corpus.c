@@ -5,12 +5,12 @@
  * it is read only once, the steps are these:
  *
  * 1. Threads split the rows into words, and give each distinct spelling a provisional number
- *    (corpus_rows.c, corpus_spellings.c). The result is the raw corpus.
- * 2. Rows of id, word and count are grouped into documents (corpus_counts.c).
- * 3. The table's languages are found, and each document loses its stop words (corpus_languages.c).
- * 4. Phrases are found and joined (corpus_phrases.c).
- * 5. The spellings are merged into terms, counted, and pruned into a vocabulary (corpus_terms.c,
- *    corpus_pruning.c, corpus_vocabulary.c).
+ *    (rows.c, spellings.c). The result is the raw corpus.
+ * 2. Rows of id, word and count are grouped into documents (counts.c).
+ * 3. The table's languages are found, and each document loses its stop words (languages.c).
+ * 4. Phrases are found and joined (phrases.c).
+ * 5. The spellings are merged into terms, counted, and pruned into a vocabulary (terms.c,
+ *    pruning.c, vocabulary.c).
  * 6. The tokens get their final numbers, and the documents are copied into one array.
  *
  * Provisional numbers depend on the threads' timing, but the final ones only on counts and bytes.
@@ -22,7 +22,7 @@
 
 #include "engine/algorithm/accept.h"
 #include "engine/cpu.h"
-#include "lda/corpus_raw.h"
+#include "lda/corpus/raw.h"
 #include "lda/model/format.h"
 #include "lda/text/tokenizer.h"
 

@@ -4,7 +4,8 @@
  * also seeds the phrases that it is in, since they have taken some of its tokens, or all.
  */
 #include "common/ordering.h"
-#include "lda/corpus_raw.h"
+#include "engine/growing_list.h"
+#include "lda/corpus/raw.h"
 #include "lda/text/phrases.h"
 
 /* A backend has split a seed as the tokenizer does. Any other is one word. */
@@ -90,9 +91,7 @@ static void add_word(SeedList *list, uint32_t word, uint32_t topic)
     size_t count = vocabulary->seed_count;
     if (list->last_topics[word] == topic + 1)
         return;
-    if ((count + 1) * sizeof(SeedWord) > list->seeds.bytes)
-        vocabulary->seeds =
-            EXTEND(list->reader->assignment->host, &list->seeds, SeedWord, count, 2 * count + 1);
+    vocabulary->seeds = ROOM_FOR_ONE(list->reader->assignment->host, &list->seeds, SeedWord, count);
     if (!vocabulary->seeds)
         return;
     vocabulary->seeds[vocabulary->seed_count++] = (SeedWord){word, topic};

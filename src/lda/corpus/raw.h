@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/random.h"
-#include "lda/corpus.h"
+#include "lda/corpus/corpus.h"
 #include "lda/text/lexicon.h"
 
 /*
@@ -114,11 +114,11 @@ bool keep_names(Workspace *host, Names *names, Names more);
  */
 bool take_fingerprints(TableReader *reader, DocumentForm form, Corpus *corpus);
 
-/* Decides which of the rules' candidate languages the table has (corpus_languages.c). */
+/* Decides which of the rules' candidate languages the table has (languages.c). */
 bool settle_languages(TableReader *reader);
 bool drop_all_stop_words(TableReader *reader);
 
-/* With `learns`, it first finds the phrases, and adds them to the rules (corpus_phrases.c). */
+/* With `learns`, it first finds the phrases, and adds them to the rules (phrases.c). */
 bool join_all_phrases(TableReader *reader, bool learns);
 
 /* A term is all the spellings with one key (see text/spelling.h), and becomes one word. */
@@ -139,13 +139,13 @@ typedef struct Terms {
     uint32_t *of_spelling;
 } Terms;
 
-/* Finds each spelling's term, and counts the terms (corpus_terms.c). */
+/* Finds each spelling's term, and counts the terms (terms.c). */
 bool gather_terms(TableReader *reader, Terms *terms);
 
-/* Marks function words, and the frequent words of no subject, as common (corpus_common.c). */
+/* Marks function words, and the frequent words of no subject, as common (common.c). */
 bool mark_common_words(const TableReader *reader, Terms terms);
 
-/* Zeroes the frequency of each new term that is dropped (corpus_pruning.c). */
+/* Zeroes the frequency of each new term that is dropped (pruning.c). */
 bool prune_terms(const TableReader *reader, Pruning pruning, Terms terms, uint32_t *kept);
 
 /* Adds words to a notice's detail: those that its encoding can show, and as many as fit. */
@@ -158,7 +158,7 @@ void detail_words(const Assignment *assignment, Error *notice, const char *label
  */
 uint32_t *choose_vocabulary(TableReader *reader, Pruning pruning, Vocabulary *vocabulary);
 
-/* Makes the reader's lists of the rules' seeds, and in the end the vocabulary's (corpus_seeds.c).
+/* Makes the reader's lists of the rules' seeds, and in the end the vocabulary's (seeds.c).
  */
 bool read_seeds(TableReader *reader);
 bool number_seeds(const TableReader *reader, const uint32_t *numbers, Vocabulary *vocabulary);

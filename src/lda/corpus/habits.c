@@ -11,7 +11,7 @@
  * Burstiness (Church and Gale, 1995) and fixity both count pairs of a word's tokens: those in one
  * document, and those with the same neighbour. Each is divided by what shuffled text would have.
  */
-#include "lda/corpus_habits.h"
+#include "lda/corpus/habits.h"
 
 #include <math.h>
 #include <stdlib.h>

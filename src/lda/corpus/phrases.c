@@ -15,7 +15,7 @@
 #include "common/ordering.h"
 #include "common/repeatable_math.h"
 #include "engine/cpu.h"
-#include "lda/corpus_raw.h"
+#include "lda/corpus/raw.h"
 #include "lda/text/phrases.h"
 
 #define GRAIN 1024

@@ -7,7 +7,7 @@
  * Each thread counts tokens and documents in a table of its own, and the tables are summed.
  */
 #include "engine/cpu.h"
-#include "lda/corpus_raw.h"
+#include "lda/corpus/raw.h"
 
 #define GRAIN 1024
 

@@ -1,8 +1,8 @@
 /*
  * Chooses the vocabulary.
  *
- * Of the terms (corpus_terms.c), those in too few or too many documents are dropped
- * (corpus_pruning.c). The rest are sorted by falling frequency, so that the sampler finds the words
+ * Of the terms (terms.c), those in too few or too many documents are dropped
+ * (pruning.c). The rest are sorted by falling frequency, so that the sampler finds the words
  * with dense rows at the beginning. The rules then take what later documents will need: the words
  * that were too common, and the stems of those that stay.
  *
@@ -11,7 +11,7 @@
  */
 #include <stdlib.h>
 
-#include "lda/corpus_raw.h"
+#include "lda/corpus/raw.h"
 
 /* Returns each term's place in the vocabulary. `kept` of the new ones have one. */
 static uint32_t *put_in_order(const TableReader *reader, Terms terms, uint32_t kept,

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "lda/corpus_raw.h"
+#include "lda/corpus/raw.h"
 
 /*
  * The defaults apply only to text, and only if there is enough to tell rare words from common ones.

@@ -6,7 +6,7 @@
 #include <stdatomic.h>
 
 #include "engine/cpu.h"
-#include "lda/corpus_raw.h"
+#include "lda/corpus/raw.h"
 
 #define GRAIN 256
 #define MAX_WORD_COUNT 2097151 /* the most tokens in a training document */

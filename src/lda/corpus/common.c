@@ -1,7 +1,7 @@
 /*
  * Finds the frequent words that would lead topics and say nothing, in any language and without a
  * list. Frequency alone does not show them, since the name of a large subject is as frequent. Their
- * habits do (corpus_habits.c), and there are two kinds.
+ * habits do (habits.c), and there are two kinds.
  *
  * A word of no subject, such as "year", has everyone's company. Its distance must be small in
  * itself, and beside that of the other frequent words. So a table with no subjects at all, or with
@@ -21,7 +21,7 @@
 
 #include "common/ordering.h"
 #include "common/repeatable_math.h"
-#include "lda/corpus_habits.h"
+#include "lda/corpus/habits.h"
 
 #define MAX_DISTANCE 0.25
 #define MAX_SHARE_OF_MEDIAN 0.4

@@ -1,9 +1,17 @@
+/*
+ * Numbers the distinct spellings of a table, while many threads read it.
+ *
+ * The hash table is cut into shards, each with its own lock, so threads seldom wait for each other.
+ * A word's hash chooses its shard, and each shard grows by itself. Numbers come from one counter,
+ * in the order in which the threads race, so they are only provisional: the vocabulary is sorted
+ * later.
+ */
 #include <stdatomic.h>
 #include <string.h>
 
 #include "engine/cpu.h"
 #include "engine/slabs.h"
-#include "lda/corpus_raw.h"
+#include "lda/corpus/raw.h"
 
 #define SHARDS 256
 #define SHARD_SHIFT 40 /* the hash's bits between those of a slot and those of its tag */

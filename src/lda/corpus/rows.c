@@ -9,7 +9,7 @@
 #include "common/random.h"
 #include "engine/cpu.h"
 #include "engine/slabs.h"
-#include "lda/corpus_raw.h"
+#include "lda/corpus/raw.h"
 #include "lda/text/markup.h"
 #include "lda/text/tokenizer.h"
 

@@ -10,7 +10,7 @@
  * training documents later just as they were read now.
  */
 #include "engine/cpu.h"
-#include "lda/corpus_raw.h"
+#include "lda/corpus/raw.h"
 
 #define GRAIN 1024
 

@@ -1,7 +1,7 @@
-/* Measures how the frequent words of a table are used (see corpus_habits.c). */
+/* Measures how the frequent words of a table are used (see habits.c). */
 #pragma once
 
-#include "lda/corpus_raw.h"
+#include "lda/corpus/raw.h"
 
 /* The commonest that are not yet marked as common. A rarer word leads no topic by being everywhere.
  */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/algorithm/algorithm.h"
-#include "lda/parameters.h"
+#include "lda/corpus/parameters.h"
 
 /* Document d has the tokens `words[starts[d]]` up to `starts[d + 1]`. It may have none. */
 typedef struct Corpus {
@@ -12,7 +12,7 @@ typedef struct Corpus {
     Value *ids;             /* with an id column: integers, or numbers in the job's dictionary */
     uint8_t *id_is_null;    /* likewise */
     uint64_t text_bytes;    /* of the input */
-    uint64_t *fingerprints; /* for training: see corpus_fingerprints.c */
+    uint64_t *fingerprints; /* for training: see fingerprints.c */
     uint32_t fingerprint_count;
 } Corpus;
 

@@ -9,7 +9,7 @@
  * have all the copies of a text or none, and some tables are a few texts many times.
  */
 #include "engine/cpu.h"
-#include "lda/corpus_raw.h"
+#include "lda/corpus/raw.h"
 
 typedef struct Fingerprinting {
     const TableReader *reader;
