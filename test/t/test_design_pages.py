@@ -1,4 +1,4 @@
-"""Every path and identifier that the pages for developers name is in the tree."""
+"""What the pages for developers name is in the tree, and they name every folder of the source."""
 
 import re
 
@@ -49,6 +49,16 @@ class TestDesignPages:
             # The data's own folders are not in the tree.
             text = PAGES[name].prose.partition("## Real data")[0]
             assert missing_names(text, words) == [], name
+
+    def test_every_folder_is_in_the_layout(self):
+        text = PAGES["docs/architecture.md"].prose
+        named = {
+            quoted.replace("<family>", family)
+            for quoted in re.findall(r"`(src/[^`]+)`", text)
+            for family in FAMILIES
+        }
+        folders = {file.parent.relative_to(ROOT).as_posix() for file in ROOT.glob("src/**/*.[ch]")}
+        assert folders - named == set()
 
     def test_what_is_gone_is_noticed(self, words):
         text = "`job_run`, `job_walk`, `c/hash`, `c/cash`, `src/<family>/ops.h`, `*_stairs.h`"

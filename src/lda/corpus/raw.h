@@ -1,4 +1,4 @@
-/* The raw corpus, which only the files corpus*.c use: documents with provisional word numbers. */
+/* The raw corpus, which only this folder uses: documents with provisional word numbers. */
 #pragma once
 
 #include "common/random.h"

@@ -1,4 +1,4 @@
-/* Reads one document by itself, as a backend does. corpus.c takes the same steps for a table. */
+/* Reads one document by itself, as a backend does. lda/corpus takes the same steps for a table. */
 #pragma once
 
 #include "lda/text/lexicon.h"
