@@ -10,8 +10,8 @@
  */
 #include "common/atomics.h"
 #include "engine/cpu.h"
+#include "engine/long_loop.h"
 #include "graph/components/strong.h"
-#include "graph/hierarchy/adjacency.h"
 #include "graph/places/snap.h"
 #include "graph/prepared.h"
 
