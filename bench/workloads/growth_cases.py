@@ -60,9 +60,23 @@ def xgboost_json(trees: int, features: int) -> str:
     return literal(json.dumps({"learner": learner, "version": [2, 0, 0]}))
 
 
+def lightgbm_text(trees: int, features: int) -> str:
+    head = f"""tree\nversion=v4\nnum_class=1\nnum_tree_per_iteration=1
+max_feature_idx={features - 1}\nobjective=regression
+feature_names={" ".join(f"column{number}" for number in range(features))}
+feature_infos={" ".join(["[0:1]"] * features)}"""
+    stumps = (
+        f"""Tree={number}\nnum_leaves=2\nnum_cat=0\nsplit_feature={number % features}
+threshold=0.5\ndecision_type=2\nleft_child=-1\nright_child=-2\nleaf_value=-1 1"""
+        for number in range(trees)
+    )
+    return literal("\n\n".join([head, *stumps, "end of trees"]))
+
+
 def forest(shape: Callable[[int], tuple[int, int]]) -> Callable[[int], str]:
     return (
-        lambda n: f"""SELECT json, model, model::text AS spelled
+        lambda n: f"""SELECT json, model, model::text AS spelled,
+            convert_to({lightgbm_text(*shape(n))}, 'UTF8') AS lightgbm
         FROM (VALUES ({xgboost_json(*shape(n))})) file (json), gpu_gbdt_from_xgboost(json) model"""
     )
 
@@ -70,6 +84,7 @@ def forest(shape: Callable[[int], tuple[int, int]]) -> Callable[[int], str]:
 def model_cases() -> list[Case]:
     uses = {
         "XGBoost import": "SELECT gpu_gbdt_from_xgboost(json) IS NULL FROM grown",
+        "LightGBM import": "SELECT gpu_gbdt_import(lightgbm) IS NULL FROM grown",
         "XGBoost export": "SELECT length(gpu_gbdt_to_xgboost(model)) FROM grown",
         "importance": count("grown, gpu_gbdt_importance(model)"),
         "gbdt_model input": "SELECT spelled::gbdt_model IS NULL FROM grown",
@@ -131,6 +146,13 @@ def parser_cases() -> list[Case]:
             "tokenizer, one letter's accents", 500_000, "'a' || repeat(U&'\\0301\\0323', {n})"
         ),
         text_case("tokenizer, hyphens and blanks", 200_000, "repeat(E'a- \\n ', {n})"),
+        text_case("markup, tags", 100_000, "repeat('<p class=\"a\">w1 &amp; <b>w2</b>', {n})"),
+        text_case("markup, tags that never close", 100_000, "repeat('<a w1 <!-- <script> ', {n})"),
+        text_case(
+            "mail, quoted messages",
+            10_000,
+            "repeat(E'From: a@b.example\\nSubject: w1\\n\\nw2 http://b.example/c\\n> ', {n})",
+        ),
         text_case("text search parser, words", 20_000, "repeat('w1 cats ', {n} / 2)", "stemmed"),
         picture_case("PNM, pixels", 1_000_000, GREY),
         picture_case(
@@ -142,6 +164,12 @@ def parser_cases() -> list[Case]:
             "PNM, comments", 500_000, "('P5 ' || repeat(E'#\\n', {n}) || '1 1 255 x')::bytea"
         ),
         picture_case("PNG, pixels", 1_000_000, f"gpu_hough_draw({GREY}, '[]')"),
+        Case(
+            "cropping, pixels",
+            1_000_000,
+            f"SELECT {GREY} AS image, {{n}} / 1000 AS height",
+            "SELECT length(gpu_image_crop(image, 1, 0, 999, height)) FROM grown",
+        ),
         picture_case("JPEG, EXIF segments", 10_000, f"{JPEG_HEAD} || {segments} || {JPEG_TAIL}"),
         Case(
             "drawing, matches",
@@ -225,6 +253,7 @@ def tree_cases() -> list[Case]:
         )
 
     numbers = series(f"i AS id, {noise(0, '999')} AS a, {noise(1, '99999')} AS b, i % 9 AS y")
+    model = "gpu_gbdt_train('pairs', 'y', rounds => 20)"
     sparse = f"ARRAY[{noise(0, '{n} / 9')}, {{n}} + i % 7] AS indexes, ARRAY[1, 2] AS amounts"
     return [
         Case("trees, rows", 100_000, numbers, train()),
@@ -265,8 +294,29 @@ def tree_cases() -> list[Case]:
             "trees, rows scored",
             100_000,
             numbers,
-            count("gpu_gbdt_score(gpu_gbdt_train('pairs', 'y', rounds => 20), 'grown')"),
+            count(f"gpu_gbdt_score({model}, 'grown')"),
         ),
+        Case("trees, rows evaluated", 100_000, numbers, count(f"gpu_gbdt_evaluate({model}, 'grown')")),
+        Case(
+            "trees, rows explained",
+            10_000,
+            numbers,
+            count(f"gpu_gbdt_explain_table({model}, 'grown')"),
+        ),
+        Case("trees, rows of an update", 30_000, numbers, count(f"gpu_gbdt_update({model}, 'grown', 5)")),
+        Case(
+            "trees, rows cross-validated",
+            20_000,
+            numbers,
+            count("gpu_gbdt_cross_validate('grown', 'y', rounds => 5)"),
+        ),
+        Case(
+            "trees, folds",
+            10,
+            "SELECT {n} AS folds",
+            count("grown, gpu_gbdt_cross_validate('pairs', 'y', rounds => 5, folds => folds)"),
+        ),
+        Case("trees, rows tuned on", 2000, numbers, count("gpu_gbdt_tune('grown', 'y', trials => 2)")),
     ]
 
 
@@ -304,6 +354,33 @@ def topic_cases() -> list[Case]:
             documents,
             count("topic_models, gpu_lda_transform(plain, 'grown')"),
         ),
+        Case(
+            "topics, documents of an update",
+            10_000,
+            documents,
+            count("topic_models, gpu_lda_update(plain, 'grown', 5)"),
+        ),
+        Case(
+            "topics, documents with phrases and stems",
+            10_000,
+            documents,
+            count("""gpu_lda('grown', 20, 5, 5,
+                options => '{"phrases": true, "config": "english"}')"""),
+        ),
+        *(
+            Case(
+                f"topics, {function} by {unit}",
+                size,
+                f"SELECT gpu_lda_train({arguments}) AS model",
+                count(f"grown, {function}(model)"),
+                set_up=f"CREATE TEMPORARY TABLE words AS {WORDS}",
+            )
+            for function in ("gpu_lda_keywords", "gpu_lda_draw")
+            for unit, size, arguments in (
+                ("words", 20_000, f"'words', 4, 1, {KEEP_ALL}"),
+                ("topics", 20, "'notes', {n}, 1"),
+            )
+        ),
     ]
 
 
@@ -323,6 +400,7 @@ TEMPLATE = """(SELECT ('P5 64 64 255 ' || string_agg(
 
 def shape_cases() -> list[Case]:
     picture = f"SELECT {discs('{n} / 640')} AS image"
+    album = series(f"i AS id, {discs('64')} AS image")
     # Rings of 100 points, in a square of them.
     side = "sqrt({n} / 100.0)::int"
     rings = series(f"""i / 100 % {side} * 50 + 20 * cosd(i * 3.6) AS x,
@@ -331,12 +409,9 @@ def shape_cases() -> list[Case]:
         Case("shapes, pixels", 163_840, picture, count(f"grown, gpu_hough(image, {TEMPLATE})")),
         Case("lines, pixels", 163_840, picture, count("grown, gpu_hough_lines(image)")),
         Case("circles, pixels", 163_840, picture, count("grown, gpu_hough_circles(image)")),
-        Case(
-            "shapes, images scanned",
-            4,
-            series(f"i AS id, {discs('64')} AS image"),
-            count(f"gpu_hough_scan('grown', {TEMPLATE})"),
-        ),
+        Case("shapes, images scanned", 4, album, count(f"gpu_hough_scan('grown', {TEMPLATE})")),
+        Case("lines, images scanned", 4, album, count("gpu_hough_line_scan('grown')")),
+        Case("circles, images scanned", 4, album, count("gpu_hough_circle_scan('grown')")),
         Case("shapes, points", 2000, rings, count("gpu_hough_points('grown', 'corner')")),
         Case("lines, points", 2000, rings, count("gpu_hough_point_lines('grown')")),
         Case("circles, points", 2000, rings, count("gpu_hough_point_circles('grown')")),
@@ -349,9 +424,23 @@ def grid_cases() -> list[Case]:
     square = series(
         f"(i - 1) % {side} AS x, (i - 1) / {side} AS y, {value} AS value", f"{side} * {side}"
     )
-    plate = f"""SELECT array_agg(line ORDER BY y) AS plate
-        FROM (SELECT y, array_agg(value ORDER BY x) AS line FROM ({square}) cells
-            GROUP BY y) lines"""
+
+    def array(cell: str) -> str:
+        return f"""SELECT array_agg(line ORDER BY y) AS plate
+            FROM (SELECT y, array_agg(({cell})::float8 ORDER BY x) AS line FROM ({square}) cells
+                GROUP BY y) lines"""
+
+    def voids(name: str, is_void: str) -> Case:
+        terrain = array(f"CASE WHEN NOT ({is_void}) THEN sin(x / 9.0) * y END")
+        fill = "SELECT gpu_fill_voids(plate) IS NULL FROM grown"
+        return Case(f"voids, {name}", 20_000, terrain, fill)
+
+    def surface(name: str, size: int, points: str) -> Case:
+        place = f"{noise(0, '99999')} / 1e5 * {side} AS x, {noise(1, '99999')} / 1e5 * {side} AS y"
+        rows = series(f"{place}, i % 9 AS z", points)
+        return Case(f"surfaces, {name}", size, rows, count("gpu_surface('grown', 1)"))
+
+    plate = array("value")
     solve = count("gpu_poisson('grown')")
     ends = "CASE WHEN i IN (1, {n}) THEN i END AS value"
     return [
@@ -381,6 +470,11 @@ def grid_cases() -> list[Case]:
             plate,
             "SELECT length(gpu_poisson_draw(plate)) FROM grown",
         ),
+        Case("grids, cells' flows", 100_000, array("x * y"), count("grown, gpu_poisson_flux(plate)")),
+        voids("many small ones", "x % 8 > 4 AND y % 8 > 4"),
+        voids("one large one", f"least(x, y, {side} - 1 - x, {side} - 1 - y) > 2"),
+        surface("cells among a hundred points", 20_000, "100"),
+        surface("cells and points", 20_000, "{n} / 4"),
     ]
 
 

@@ -26,6 +26,10 @@ INSERT INTO squeezed VALUES (:'stored');
 SELECT pg_column_compression(q.model) IS NOT NULL AS compressed, bool_and(gpu_gbdt_predict(q.model, s) = gpu_gbdt_predict(m.model, s)) AS same
 FROM squeezed q, m, sales s GROUP BY 1;
 
+-- A model that 0.1.0 imported from XGBoost. Its one split gives 280 for "Bod", and otherwise 150.
+\set imported `cat test/fixtures/gbdt_imported_v1.txt`
+SELECT town, gpu_gbdt_predict(:'imported', r) FROM (VALUES ('Bod'), ('bod'), (NULL)) r (town);
+
 -- A model stored in format 2, with three classes and both kinds of time. The same holds for this file.
 \set zoned `cat test/fixtures/gbdt_model_v2.txt`
 SELECT classes, positive_class, format_version, :'zoned'::gbdt_model::text = :'zoned' AS same FROM gpu_gbdt_info(:'zoned');

@@ -11,8 +11,9 @@ import pytest
 
 from harness import SqlError
 from watching import WatchedTest, family_of, handles
-from workloads import CALLS, answers, create_tables, digest
+from workloads import CALLS, IN_BACKEND, answers, create_tables, digest
 
+REPERTOIRE = CALLS | IN_BACKEND
 # The larger is past every size from which `auto` takes a GPU to read a table.
 SCALES = {"small": 1, "large": 30}
 # Their time grows with the square of the scale.
@@ -49,7 +50,7 @@ class Member:
         self.expected = expected[schema]
         self.families = {}
         for name in self.expected:
-            self.families.setdefault(CALLS[name].family, []).append(name)
+            self.families.setdefault(REPERTOIRE[name].family, []).append(name)
         self.right = Counter()
         self.wrong = []
         self.failures = []
@@ -61,7 +62,7 @@ class Member:
         try:
             if self.chance.random() < 0.02:
                 self.session.run(self.chance.choice(CHORES))
-            elif (rows := self.session.run(digest(CALLS[name]))) == [(self.expected[name],)]:
+            elif (rows := self.session.run(digest(REPERTOIRE[name]))) == [(self.expected[name],)]:
                 self.right[family] += 1
             else:
                 self.wrong.append((name, self.device, rows))
@@ -86,7 +87,7 @@ class CrowdTest(WatchedTest):
                 sql.run(f"CREATE SCHEMA {schema}")
                 sql.run(f"SET search_path = {schema}, public")
                 create_tables(sql, scale)
-                calls = {n: c for n, c in CALLS.items() if scale == 1 or n not in ONLY_SMALL}
+                calls = {n: c for n, c in REPERTOIRE.items() if scale == 1 or n not in ONLY_SMALL}
                 cls.expected[schema] = answers(sql, calls)
 
     def gather(self, size):

@@ -20,9 +20,9 @@ class Block(NamedTuple):
 
 
 class Page:
-    def __init__(self, path):
+    def __init__(self, path, root=ROOT):
         self.path = path
-        self.name = str(path.relative_to(ROOT))
+        self.name = str(path.relative_to(root))
         self.text = path.read_text()
         self.prose = FENCED.sub("\n", self.text)
 

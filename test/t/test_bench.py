@@ -13,11 +13,12 @@ from bench.loading import data_file, from_query
 from bench.records import Floors, Measurement, Outcome, Results
 from bench.runner import Options, Runner
 from bench.workload import Repetition, Sample, Statement, Table, Workload
-from bench.workloads import GROUPS, choose, legal_routes, live, places, routing
+from bench.workloads import GROUPS, choose, growth, legal_routes, live, places, routing
 from bench.workloads.crossover import Rung, verdict
 from bench.workloads.roads import Roads
 from bench.workloads.trees import Training
 from harness import KeptCluster
+from workloads import CALLS
 
 MACHINE = {"CPU": "Chip", "GPU": "Card <1>", "cores": "4", "PostgreSQL": "15.1"}
 
@@ -67,6 +68,10 @@ class TestArithmetic:
         assert len({*names, *GROUPS}) == len(names) + len(GROUPS)
         chosen = [workload.name for workload in choose(["cancel", "sharing"])]
         assert chosen == ["cancel", "busy"]
+
+    def test_every_job_has_a_case_of_growth(self):
+        timed = " ".join(case.timed for listed in growth.FAMILIES.values() for case in listed())
+        assert [name for name in CALLS if f"{name.removesuffix('_text')}(" not in timed] == []
 
     def test_chart(self):
         failed = Outcome("c", "", measurements=[Measurement("irregpu gpu", 5)], failures=["no"])

@@ -24,13 +24,15 @@ ORDINARY = ("40001", "40P01", "42P01")
 
 class Shape(NamedTuple):
     key: str  # partitions split at `split`, which keeps the rows in their order
-    split: int
+    split: int | str
     second_version: str
     number: str  # a column whose type changes no answer
 
 
 TABLES = {
     "streets": Shape("id", 400, "id % 7 <> 3", "cost"),
+    "lanes": Shape("id", 50, "id % 10 NOT IN (1, 4, 7)", "cost"),
+    "turns": Shape("path", "'{40}'", "path[1] <> 20", "cost"),
     "houses": Shape("id", 300, "id % 7 <> 3", "price"),
     "posts": Shape("id", 40, "id % 7 <> 3", ""),
     "photos": Shape("id", 1, "id < 2", ""),
@@ -38,11 +40,9 @@ TABLES = {
     "bracket": Shape("x", 5, "y < 30", "y"),
     "cells": Shape("y", 6, "y < 10", "value"),
 }
-NAMES = (
-    "gpu_sssp gpu_distances gpu_dijkstra gpu_johnson gpu_gbdt_train gpu_gbdt_score gpu_lda "
-    "gpu_lda_transform gpu_hough_scan gpu_hough_points gpu_poisson"
-)
-CHOSEN = {name: CALLS[name] for name in NAMES.split()}
+# The tables of one call change together, so that one number stands for both.
+PAIRS = (("dots", "bracket"), ("lanes", "turns"))
+CHOSEN = {name: call for name, call in CALLS.items() if call.tables and call.tables[0] in TABLES}
 SCHEMAS = ("live", "next")
 
 
@@ -99,8 +99,7 @@ class Writer:
         return f"{name}_rows" if self.exists(f"{name}_rows") else name
 
     def reload(self, _, table):
-        # Both tables of a call change together, so that one number stands for both.
-        tables = ("dots", "bracket") if table in ("dots", "bracket") else (table,)
+        tables = next((pair for pair in PAIRS if table in pair), (table,))
         empty = self.rng.choice(("TRUNCATE {0}", "TRUNCATE {0}; ANALYZE {0}", "DELETE FROM {0}"))
         steps = []
         for each in tables:
@@ -182,8 +181,7 @@ class TestConcurrentDdl(ServerTest):
             self.sql.run(f"SET search_path = version{version}, public")
             expected |= {(name, version): answer(self.sql, call) for name, call in CHOSEN.items()}
         self.sql.run("RESET search_path")
-        for name in CHOSEN:
-            assert expected[name, "0"] != expected[name, "1"], name
+        assert [name for name in CHOSEN if expected[name, "0"] == expected[name, "1"]] == []
         return expected
 
     def prepare_statements(self, sql):

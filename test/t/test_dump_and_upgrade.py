@@ -28,18 +28,17 @@ OTHER_QUERIES = {
     },
     **{
         f"gpu_lda_{name}": f"SELECT * FROM gpu_lda_{name}({TOPICS})"
-        for name in ("info", "topics", "keywords", "draw", "history", "vocabulary")
+        for name in ("info", "topics", "history", "vocabulary")
     },
     "gpu_gbdt_predict": f"SELECT id, gpu_gbdt_predict({TREES}, h) FROM houses h",
     "gpu_gbdt_predict_array": f"SELECT gpu_gbdt_predict_array({TREES}, ARRAY[70, 1, 2])",
     "gpu_gbdt_explain": f"SELECT e.* FROM houses h, gpu_gbdt_explain({TREES}, h) e WHERE id < 9",
     "gpu_gbdt_to_xgboost": f"SELECT gpu_gbdt_to_xgboost({TREES})",
     "gpu_gbdt_from_xgboost": f"SELECT gpu_gbdt_from_xgboost(gpu_gbdt_to_xgboost({TREES}))",
-    "gpu_gbdt_import": f"SELECT gpu_gbdt_import(convert_to(gpu_gbdt_to_xgboost({TREES}), 'UTF8'))",
     "gpu_lda_infer": f"SELECT id, t.* FROM posts, gpu_lda_infer({TOPICS}, body) t",
 }
 QUERIES = {
-    **{name: call.query for name, call in workloads.CALLS.items()},
+    **{name: call.query for name, call in (workloads.CALLS | workloads.IN_BACKEND).items()},
     **OTHER_QUERIES,
     "gpu_poisson": "SELECT * FROM gpu_poisson('rod')",
     "gpu_poisson_array": "SELECT gpu_poisson_array('{0,NULL,4}')",

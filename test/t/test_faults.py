@@ -13,7 +13,7 @@ import pytest
 from harness import ROOT
 from support import LONG, details
 from watching import WatchedTest, family_of, handles, is_running, state_and_parent
-from workloads import CALLS, TEMPLATE, answers, create_tables, digest
+from workloads import CALLS, TEMPLATE, TOPICS, TREES, answers, create_tables, digest
 
 CLONE_NEWNS = 0x20000
 HOST_LIMIT = "SELECT memory_limit FROM irregpu_devices WHERE device = 'cpu'"
@@ -33,6 +33,15 @@ ENDLESS = (
     f"gpu_hough_scan('album', {TEMPLATE})",
     """gpu_poisson_array(1::float8 || array_fill(NULL::float8, '{100000}') || 0::float8,
         options => '{"method": "jacobi", "max_iterations": 1e12}')""",
+)
+# So do these, each in a loop of its own. They are cancelled one at a time.
+MORE_ENDLESS = (
+    "gpu_gbdt_cross_validate('houses', 'price', rounds => 1000000)",
+    "gpu_gbdt_tune('houses', 'price', trials => 1000)",
+    f"gpu_gbdt_update({TREES}, 'houses', 900000)",
+    f"gpu_lda_update({TOPICS}, 'posts', 900000)",
+    "gpu_hough_line_scan('album')",
+    "gpu_hough_circle_scan('album')",
 )
 
 # It is the engine that finds these faults.
@@ -163,6 +172,25 @@ class TestFaults(WatchedTest):
             assert self.engine_pid() == engine
             for session in sessions:
                 session.close()
+
+    def test_the_other_endless_jobs_are_cancelled(self):
+        for device in self.devices:
+            session = self.connect(device)
+            for call in MORE_ENDLESS:
+                self.check_cancel(session, f"SELECT count(*) FROM {call}")
+
+    def test_a_timeout_at_any_moment_leaves_each_call_right_or_cancelled(self):
+        """The timeout doubles until the call ends, so it strikes in several of its phases."""
+        engine = self.engine_pid()
+        for device in self.devices:
+            session = self.connect(device)
+            for name, call in CALLS.items():
+                milliseconds = 1
+                while not (answer := self.answer_within(session, digest(call), milliseconds)):
+                    milliseconds *= 2
+                assert answer == self.expected[name], name
+        self.assert_idle()
+        assert self.engine_pid() == engine
 
     def test_a_reload_in_mid_job_changes_no_answer(self):
         sessions = self.start_reading("auto")

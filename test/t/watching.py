@@ -99,23 +99,26 @@ class WatchedTest(ServerTest):
 
         self.wait_until(is_idle, "every job and its memory was gone")
 
-    def check_timeouts(self, session, statement, answer, limits_ms):
-        timeouts = 0
-        for milliseconds in limits_ms:
-            session.run("BEGIN")
+    def answer_within(self, session, statement, milliseconds):
+        """The statement's one value, or None if it times out."""
+        answer = None
+        session.run("BEGIN")
+        try:
             session.run(f"SET LOCAL statement_timeout = {milliseconds}")
-            try:
-                assert session.value(statement) == answer
-            except SqlError as error:
-                assert error.sqlstate == "57014", error
-                timeouts += 1
-            # PostgreSQL reports a timeout that strikes as a statement ends with the next one.
+            answer = session.value(statement)
+        except SqlError as error:
+            assert error.sqlstate == "57014", error
+        # PostgreSQL reports a timeout that strikes as a statement ends with the next one.
+        while True:
             try:
                 session.run("ROLLBACK")
+                return answer
             except SqlError as error:
                 assert error.sqlstate == "57014", error
-                session.run("ROLLBACK")
-        assert timeouts > 0
+
+    def check_timeouts(self, session, statement, answer, limits_ms):
+        answers = {self.answer_within(session, statement, limit) for limit in limits_ms}
+        assert answers - {answer} == {None}
         self.assert_idle()
 
     def check_cancel(self, session, statement, condition="true"):

@@ -215,6 +215,16 @@ CALLS |= {
     "gpu_poisson_draw": Call("grids", (), f"SELECT gpu_poisson_draw({PLATE})"),
 }
 
+# These run no job, but do enough work in the backend that a cancel or a leak could show.
+IN_BACKEND = {
+    name: Call("backend", (), f"SELECT * FROM {name}({argument})")
+    for name, argument in (
+        ("gpu_gbdt_import", f"convert_to(gpu_gbdt_to_xgboost({TREES}), 'UTF8')"),
+        ("gpu_lda_keywords", TOPICS),
+        ("gpu_lda_draw", TOPICS),
+    )
+}
+
 
 def create_tables(session, scale=1):
     for name, query in table_queries(scale).items():
