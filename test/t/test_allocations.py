@@ -32,7 +32,7 @@ FOR_GOOD = 1 << 62
 # Some only repeat another's job, or one step of it for each vertex or each member of an ensemble.
 REPEATS = (
     r"(?!gpu_path).*_text"
-    r"|gpu_(apsp|dijkstra.+|drivingdistance|johnson|floydwarshall|lda|gbdt_tune)"
+    r"|gpu_(apsp|dijkstra.*cost.*|drivingdistance|johnson|floydwarshall|lda|gbdt_tune)"
 )
 USUAL_CALLS = {name: c for name, c in CALLS.items() if LONG or not re.fullmatch(REPEATS, name)}
 
