@@ -296,14 +296,21 @@ def tree_cases() -> list[Case]:
             numbers,
             count(f"gpu_gbdt_score({model}, 'grown')"),
         ),
-        Case("trees, rows evaluated", 100_000, numbers, count(f"gpu_gbdt_evaluate({model}, 'grown')")),
+        Case(
+            "trees, rows evaluated", 100_000, numbers, count(f"gpu_gbdt_evaluate({model}, 'grown')")
+        ),
         Case(
             "trees, rows explained",
             10_000,
             numbers,
             count(f"gpu_gbdt_explain_table({model}, 'grown')"),
         ),
-        Case("trees, rows of an update", 30_000, numbers, count(f"gpu_gbdt_update({model}, 'grown', 5)")),
+        Case(
+            "trees, rows of an update",
+            30_000,
+            numbers,
+            count(f"gpu_gbdt_update({model}, 'grown', 5)"),
+        ),
         Case(
             "trees, rows cross-validated",
             20_000,
@@ -316,7 +323,9 @@ def tree_cases() -> list[Case]:
             "SELECT {n} AS folds",
             count("grown, gpu_gbdt_cross_validate('pairs', 'y', rounds => 5, folds => folds)"),
         ),
-        Case("trees, rows tuned on", 2000, numbers, count("gpu_gbdt_tune('grown', 'y', trials => 2)")),
+        Case(
+            "trees, rows tuned on", 2000, numbers, count("gpu_gbdt_tune('grown', 'y', trials => 2)")
+        ),
     ]
 
 
@@ -470,7 +479,9 @@ def grid_cases() -> list[Case]:
             plate,
             "SELECT length(gpu_poisson_draw(plate)) FROM grown",
         ),
-        Case("grids, cells' flows", 100_000, array("x * y"), count("grown, gpu_poisson_flux(plate)")),
+        Case(
+            "grids, cells' flows", 100_000, array("x * y"), count("grown, gpu_poisson_flux(plate)")
+        ),
         voids("many small ones", "x % 8 > 4 AND y % 8 > 4"),
         voids("one large one", f"least(x, y, {side} - 1 - x, {side} - 1 - y) > 2"),
         surface("cells among a hundred points", 20_000, "100"),

@@ -11,6 +11,7 @@ import workloads
 from harness import literal
 from workloads import IMAGE, TEMPLATE, UPRIGHT, picture
 
+VERSION = "0.1.0"
 COMMIT = "4097ed10bca814e7b70b0f3216a2b2b5e2c60119"
 
 
@@ -138,6 +139,7 @@ TABLES = workloads.table_queries() | {
         FROM generate_series(1, 99) n""",
     "uncased": 'SELECT c::text COLLATE "C", y FROM cased',
     "heated": lattice(", 0.5 AS source, 1 + x AS conductivity"),
+    "walled": "SELECT x, y, value FROM heated WHERE (x, y) <> (4, 2)",
     "globe": lattice("", "10 * x AS lon", "10 * y + 20 AS lat"),
     "half_globe": lattice("", "x AS lon"),
     "seam": rows("lon, lat, value", "(179.5, 0, 1), (-179.5, 0, NULL), (-178.5, 0, 3)"),
@@ -333,6 +335,7 @@ KEPT = [
     "SELECT count(*) >= 0 FROM irregpu_jobs, irregpu_last_job()",
 ]
 
+
 def matched(image, shown):
     return f"SELECT {shown} FROM pictures, gpu_hough({image}, part, 0.3, 1, -10, 10{{}})"
 
@@ -469,9 +472,18 @@ CHANGED = [
         options(rims="all"),
     ),
     Change("a few pixels differently", usual("hough_draw")),
+    Change("such as DICOM", "SELECT gpu_hough_draw((repeat(' ', 128) || 'DICM ')::bytea, NULL)"),
     Change("a picture, for lines", usual("hough_lines")),
-    change("with both scales at 1", matched("larger", "scale = 1 AS is_exact"), options(scale_tolerance=0)),
-    change("on the opposite contrast", matched("two_toned", "round(score::numeric, 1)"), options(polarity="same")),
+    change(
+        "with both scales at 1",
+        matched("larger", "scale = 1 AS is_exact"),
+        options(scale_tolerance=0),
+    ),
+    change(
+        "on the opposite contrast",
+        matched("two_toned", "round(score::numeric, 1)"),
+        options(polarity="same"),
+    ),
     Change("any template in a picture", usual("hough")),
     Change("points, for lines or circles", usual("hough_point_lines")),
     change(
@@ -490,9 +502,17 @@ CHANGED = [
     Change(
         "longitudes jump", field(f"'seam', {WALLED}"), field(f"'eastern', {WALLED}"), restores=False
     ),
-    Change("scattered whole-number", field(f"'scattered', {SOLVED}"), field(f"'latticed', {SOLVED}")),
+    Change(
+        "scattered whole-number", field(f"'scattered', {SOLVED}"), field(f"'latticed', {SOLVED}")
+    ),
     change("cells have no y", field("'unnamed_y'{}"), "y_column => ''"),
     Change("a thin plate with free edges", plate(f"'{{NULL,NULL,3,4,5}}', {BIHARMONIC}")),
+    Change(
+        "spacings over a factor of 100 apart",
+        field(f"'walled', {options(fill='biharmonic', absent='wall', dx=1, dy=200)}"),
+        field(f"'walled', {options(absent='wall', dx=1, dy=200)}"),
+        restores=False,
+    ),
     Change("A grid with no value", plate("'{NULL,NULL}'")),
 ]
 

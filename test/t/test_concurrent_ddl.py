@@ -30,7 +30,9 @@ class Shape(NamedTuple):
 
 
 TABLES = {
-    "streets": Shape("id", 400, "id % 7 <> 3 AND NOT ARRAY[source, target] && '{2, 17, 21}'", "cost"),
+    "streets": Shape(
+        "id", 400, "id % 7 <> 3 AND NOT ARRAY[source, target] && '{2, 17, 21}'", "cost"
+    ),
     "lanes": Shape("id", 50, "id % 10 NOT IN (1, 4, 7)", "cost"),
     "turns": Shape("path", "'{40}'", "path[1] <> 20", "cost"),
     "houses": Shape("id", 300, "id % 7 <> 3", "price"),

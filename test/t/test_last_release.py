@@ -13,11 +13,11 @@ import pytest
 
 from harness import ROOT, Cluster, SqlError
 from manual import PAGES, Page
-from old_calls import CHANGED, CHANGED_EXAMPLES, COMMIT, KEPT, SET_UP, TABLES
+from old_calls import CHANGED, CHANGED_EXAMPLES, COMMIT, KEPT, SET_UP, TABLES, VERSION
 from support import LONG
 
 SHOP = "shop"
-# The first two show the state of a server, and the last needs a second one.
+# The first two show the state of a server, and the last needs a second server.
 UNCOMPARED_PAGES = ("docs/administration.md", "docs/resident-graphs.md", "docs/replication.md")
 # Outside UTC, a time's zone matters.
 SETTINGS = {"timezone": "Asia/Tokyo", "irregpu.device": "cpu", "jit": "off"}
@@ -130,8 +130,8 @@ class TestLastRelease:
         return getattr(self, request.param)
 
     def test_every_function_has_a_view(self):
-        (listing,) = sorted((ROOT / "test/releases").glob("*.sql"))[-1:]
-        released = re.findall(r"function (gpu_\w+)", listing.with_suffix(".txt").read_text())
+        listing = (ROOT / f"test/releases/{VERSION}.txt").read_text()
+        released = re.findall(r"function (gpu_\w+)", listing)
         views = "SELECT definition FROM pg_views WHERE schemaname = 'public'"
         called = re.findall(r"(gpu_\w+)\(", psql(self.updated, SHOP, views))
         assert set(released) - set(called) == set()
@@ -156,6 +156,13 @@ class TestLastRelease:
                     if change.step:
                         after = sorted(sql.run(change.step), key=str)
                         assert after == before if change.restores else after
+
+    def test_a_monitor_needs_its_grant(self):
+        is_shown = "SELECT memory_used IS NOT NULL FROM irregpu_devices WHERE device = 'cpu'"
+        with self.updated.connect(dbname=SHOP) as sql:
+            assert sql.value(f"CREATE ROLE monitor; SET LOCAL ROLE monitor; {is_shown}") == "f"
+            sql.run("GRANT pg_read_all_stats TO monitor")
+            assert sql.value(f"SET LOCAL ROLE monitor; {is_shown}") == "t"
 
     def test_the_old_manual_prints_what_it_printed(self, subtests):
         changelog = (ROOT / "CHANGELOG.md").read_text()
