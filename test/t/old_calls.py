@@ -281,7 +281,7 @@ KEPT = [
     *map(usual, GRAPH_FUNCTIONS.split()),
     f"SELECT gpu_hough_draw({IMAGE}, NULL)",
     *map(usual, ("poisson", "poisson_array", "poisson_draw")),
-    f"SELECT * FROM gpu_sssp('streets', 0, {options(reverse=True, exclude_edges=[3], max_cost=14)})",
+    reach("streets", 0, f", {options(reverse=True, exclude_edges=[3], max_cost=14)}"),
     f"SELECT name, model::text FROM {ALL_TREES}",
     *(
         f"SELECT name, r::text FROM {ALL_TREES}, gpu_gbdt_{function}(model) r"

@@ -120,7 +120,7 @@ class TestPages:
     def test_links_resolve(self):
         broken = [
             f"{page.name}: {file.name}#{anchor}"
-            for page in PAGES.values()
+            for page in [*PAGES.values(), Page(ROOT / "CHANGELOG.md")]
             for file, anchor in page.links()
             if not file.exists() or (anchor and anchor not in Page(file).anchors())
         ]

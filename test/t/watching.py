@@ -102,8 +102,8 @@ class WatchedTest(ServerTest):
     def answer_within(self, session, statement, milliseconds):
         """The statement's one value, or None if it times out."""
         answer = None
-        session.run("BEGIN")
         try:
+            session.run("BEGIN")
             session.run(f"SET LOCAL statement_timeout = {milliseconds}")
             answer = session.value(statement)
         except SqlError as error:
