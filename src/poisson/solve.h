@@ -43,6 +43,7 @@ typedef struct Grids {
     const void *context;
     bool may_have_marks; /* whether to look for undeclared marks for missing data */
     bool has_declared_mark;
+    bool walls_only_hide; /* they are cells whose values are not wanted, and no barriers */
     /*
      * NULL on a plane. Otherwise, for each row of each grid, its cells' width as a share of the
      * spacing `dx`. It is on the device, and needs a conductivity.

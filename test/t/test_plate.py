@@ -1,6 +1,8 @@
 """The biharmonic fill against SciPy's direct solution of the same energy, and against planes."""
 
+import itertools
 from dataclasses import replace
+from decimal import Decimal, localcontext
 
 from grid_oracle import Equations, Problem, np, open_faces, plate_terms, random_problem, winding
 from grid_support import (
@@ -52,6 +54,40 @@ def least_slope(problem):
     pull = loose.T @ slope[free][:, free] @ loose
     u[free] -= loose @ np.linalg.solve(pull, loose.T @ (slope @ u)[free])
     return u.reshape(problem.value.shape)
+
+
+def in_many_digits(problem):
+    """By elimination in decimals, with NaN at the cells that the least energy leaves loose."""
+    differences, weights = plate_terms(problem)
+    cells = np.flatnonzero(problem.free).tolist()
+    value = problem.value.ravel().copy()
+    with localcontext(prec=120):
+        # Each cell is drawn very weakly toward 0 in one right side, and at random in the other.
+        weak = Decimal("1e-70")
+        pulls = np.random.default_rng(0).normal(size=value.size)
+        rows = {i: {i: weak} for i in cells}
+        right = {i: np.array([0, weak * Decimal(pulls[i])]) for i in cells}
+        for term, weight in zip(differences.astype(float), weights.astype(float), strict=True):
+            signs = dict(zip(term.indices.tolist(), map(Decimal, term.data), strict=True))
+            for i, j in itertools.product(rows.keys() & signs, signs):
+                entry = Decimal(weight) * signs[i] * signs[j]
+                if j not in rows:
+                    right[i] -= entry * Decimal(value[j])
+                elif j >= i:
+                    rows[i][j] = rows[i].get(j, 0) + entry
+        for i in cells:
+            pivot = rows[i].pop(i)
+            later = sorted(rows[i].items())
+            right[i] /= pivot
+            for place, (j, entry) in enumerate(later):
+                share = rows[i][j] = entry / pivot
+                right[j] -= entry * right[i]
+                for k, other in later[place:]:
+                    rows[j][k] = rows[j].get(k, 0) - share * other
+        for i in reversed(cells):
+            right[i] -= sum(share * right[j] for j, share in rows[i].items())
+            value[i] = right[i][0] if abs(right[i][0] - right[i][1]) < 1e-20 else np.nan
+    return np.where(problem.present, value.reshape(problem.value.shape), np.nan)
 
 
 @needs_scipy

@@ -16,7 +16,8 @@ static JobResult *solve_arrays(Assignment *assignment)
         return NULL;
     monitor_enter(workspace_monitor(device), PHASE_COMPUTE);
     Outcome outcome = {0};
-    if ((isfinite(asked->max_distance) && !wall_off_outside(device, &grids, asked->max_distance)) ||
+    grids.walls_only_hide = isfinite(asked->max_distance);
+    if ((grids.walls_only_hide && !wall_off_outside(device, &grids, asked->max_distance)) ||
         !poisson_solve(device, assignment->host, &grids, &options->solver, &outcome))
         return NULL;
     uint32_t cells = asked->width * asked->height;

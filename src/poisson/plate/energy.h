@@ -74,6 +74,8 @@ typedef struct Plate {
     bool is_curved;       /* the rows differ in width */
     bool is_polar;        /* by so much that whole rows must be swept */
     bool is_taut;         /* some row has tension */
+    bool has_walls;
+    bool is_flimsy; /* its cells are so oblong that, beside those walls, no cycle can be trusted */
     /* NULL if the plate surely has one minimum. Otherwise a weak tension for each cell. */
     const float *slack;
     const Springs *springs; /* NULL, or for the square at each cell */

@@ -4,6 +4,11 @@
  * The plate's heights run from -1 to 1 over each grid's fixed values, so accuracy follows their
  * range, and no square overflows. A cycle suits one shape of cell, so the grids of a batch are
  * solved in groups by that shape. Nearly always there is one group.
+ *
+ * The cells that gpu_fill_voids leaves NULL are walls, but the ground goes on under them, and so
+ * does a bare plate. Cut off there, it would be a maze of loose slabs among scattered data, each
+ * with a slope from its own few cells. On real terrain that is both slower and up to 40% further
+ * from the truth. A taut plate is never loose, and gains nothing by it.
  */
 #include "engine/cpu_sum.h"
 #include "poisson/plate/fill_steps.h"
@@ -16,12 +21,6 @@ PLATE_FILL_PASSES(DEFINE_CPU_PASS)
  * membrane beyond. On real terrain, less does better in small voids and worse in large ones.
  */
 #define SPLINE_TENSION 0.75
-
-/*
- * Walls can leave cells that only the weak axis holds. Its stiffness falls as the fourth power of
- * the spacings' ratio, and past this it is lost in the rounding of the other's.
- */
-#define MOST_RATIO_WITH_WALLS 100
 
 static FillGrid describe_grid(const Problem *problem, uint32_t number)
 {
@@ -36,10 +35,7 @@ static FillGrid describe_grid(const Problem *problem, uint32_t number)
     double tension =
         (is_curved ? globe_tension(spacing) : 0) + (problem->options->is_taut ? SPLINE_TENSION : 0);
     return (FillGrid){plate_weights(spacing), tension,
-                      .skew = plate_skew(spacing, is_curved ? grids->narrowest_row : 1),
-                      .is_flimsy = !problem->options->is_taut &&
-                                   fmax(spacing.dx / spacing.dy, spacing.dy / spacing.dx) >
-                                       MOST_RATIO_WITH_WALLS * (1 + 1e-6)};
+                      .skew = plate_skew(spacing, is_curved ? grids->narrowest_row : 1)};
 }
 
 static bool slacken(Workspace *device, PlateFill *fill)
@@ -50,16 +46,6 @@ static bool slacken(Workspace *device, PlateFill *fill)
            RUN_PASS(device, slacken_columns, fill, cells);
 }
 
-static bool refuse_flimsy(const Problem *problem, uint32_t grid)
-{
-    const Grids *grids = problem->grids;
-    return monitor_refuse(
-        workspace_monitor(problem->device), SQLSTATE_LIMIT_EXCEEDED,
-        "For a biharmonic fill beside walls, they may differ by a factor of 100. Give both in the same unit, with options \"dx\" and \"dy\", or set the option \"fill\" to \"harmonic\".",
-        "the spacings of %s are %s and %s", grids->name_grid(grids->context, grid).text,
-        spell_real(grids->spacings[grid].dx).text, spell_real(grids->spacings[grid].dy).text);
-}
-
 static bool fill_group(const Problem *problem, PlateFill fill, Outcome *outcome)
 {
     Workspace *device = problem->device;
@@ -68,15 +54,17 @@ static bool fill_group(const Problem *problem, PlateFill fill, Outcome *outcome)
     PlateSolver solver;
     if (!workspace_zero(device, fill.findings, sizeof findings) ||
         !RUN_PASS(device, join_plate_cell, &fill, cells) ||
-        (problem->has_null_cells && !RUN_PASS(device, find_flimsy_corner, &fill, cells)) ||
+        (fill.plate.has_walls && !problem->options->is_taut && !RUN_PASS(device, find_oblong_corner, &fill, cells)) ||
+!RUN_PASS(device, weigh_plate_row, &fill, cells / fill.plate.width) ||
         !RUN_PASS(device, find_plate_anchor, &fill, problem->sums) ||
         !RUN_PASS(device, note_plate_anchor, &fill, fill.plate.grids) ||
         !RUN_PASS(device, find_plate_range, &fill, problem->sums) ||
         !RUN_PASS(device, note_plate_range, &fill, fill.plate.grids) ||
         !RUN_PASS(device, set_plate_height, &fill, cells) ||
-        !workspace_copy(device, findings, fill.findings, sizeof findings) ||
-        (findings[FLIMSY_GRID] && !refuse_flimsy(problem, (uint32_t)~findings[FLIMSY_GRID])) ||
-        (!problem->options->is_taut && (problem->has_null_cells || findings[MAY_BE_LOOSE]) &&
+        !workspace_copy(device, findings, fill.findings, sizeof findings))
+        return false;
+    fill.plate.is_flimsy = findings[HAS_FLIMSY_GRID];
+    if ((!problem->options->is_taut && (fill.plate.has_walls || findings[MAY_BE_LOOSE]) &&
          !slacken(device, &fill)) ||
         !plate_solver_open(&solver, problem, &fill.plate, fill.skew, fill.heights) ||
         !plate_solver_run(&solver, 1, outcome) ||
@@ -109,7 +97,9 @@ bool solve_by_plate(const Problem *problem, Outcome *outcome)
     }
     bool is_curved = grids->row_widths != NULL;
     size_t rows = (size_t)grids->count * grids->height;
+    bool runs_under_walls = grids->walls_only_hide && problem->has_walls && !problem->options->is_taut;
     PlateFill fill = {.roles = grids->roles,
+                      .runs_under_walls = runs_under_walls,
                       .value = problem->value,
                       .row_widths = grids->row_widths,
                       .grids = UPLOAD(device, FillGrid, described, grids->count),
@@ -125,10 +115,10 @@ bool solve_by_plate(const Problem *problem, Outcome *outcome)
                          fill.rows,
                          is_curved,
                          is_curved && is_polar(grids->narrowest_row),
-                         .is_taut = is_curved || problem->options->is_taut};
+                         .is_taut = is_curved || problem->options->is_taut,
+.has_walls = problem->has_null_cells && !runs_under_walls};
     RELEASE(problem->host, described);
-    if (!monitor_running(workspace_monitor(device)) ||
-        !RUN_PASS(device, weigh_plate_row, &fill, rows))
+    if (!monitor_running(workspace_monitor(device)))
         return false;
     for (fill.skew = -MOST_SKEW; skews; fill.skew++, skews >>= 1)
         if ((skews & 1) && !fill_group(problem, fill, outcome))

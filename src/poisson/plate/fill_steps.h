@@ -7,18 +7,28 @@
 #include "engine/sum.h"
 #include "poisson/plate/energy.h"
 
+/*
+ * Walls can leave cells that only the weak axis holds. Its stiffness falls as the fourth power of
+ * the spacings' ratio, and past this a cycle loses it in the rounding of the other's.
+ */
+#define FLIMSY_RATIO 100
+
+/* Past this, the slack along the strong axis would outweigh that stiffness, and hold such cells. */
+#define MOST_SLACK_RATIO 10
+
 typedef struct FillGrid {
     Weights weights;
     double tension;
     double datum; /* a height is the value less this, */
     double unit;  /* over this */
     int skew;
-    bool is_flimsy; /* if it has walls */
+    uint32_t has_oblong_corner; /* a wall's, with spacings more than MOST_SLACK_RATIO apart */
 } FillGrid;
 
 typedef struct PlateFill {
     Plate plate;
     const uint8_t *roles;
+    bool runs_under_walls;
     double *value;
     const double *row_widths;
     FillGrid *grids;
@@ -31,8 +41,8 @@ typedef struct PlateFill {
     uint64_t *findings;
 } PlateFill;
 
-/* The last two are the complement of the first such grid. */
-typedef enum FillFinding { MAY_BE_LOOSE, FLIMSY_GRID, OVERFLOWED_GRID, FILL_FINDINGS } FillFinding;
+/* The last is the complement of the first such grid. */
+typedef enum FillFinding { MAY_BE_LOOSE, HAS_FLIMSY_GRID, OVERFLOWED_GRID, FILL_FINDINGS } FillFinding;
 
 PORTABLE uint32_t fill_grid_of(const PlateFill *fill, size_t cell)
 {
@@ -42,7 +52,7 @@ PORTABLE uint32_t fill_grid_of(const PlateFill *fill, size_t cell)
 /* A cell without an open face is as good as a wall. */
 PORTABLE bool fill_has(const PlateFill *fill, size_t cell)
 {
-    return READ(fill->roles[cell]) & ALL_OPEN;
+    return fill->runs_under_walls || (READ(fill->roles[cell]) & ALL_OPEN);
 }
 
 PORTABLE void join_plate_cell(const PlateFill *fill, size_t cell)
@@ -54,7 +64,7 @@ PORTABLE void join_plate_cell(const PlateFill *fill, size_t cell)
         fill->cells[cell] = ROLE_WALL;
         return;
     }
-    unsigned byte = fill->roles[cell] & ROLE_BITS;
+    unsigned byte = (fill->roles[cell] & ROLE_BITS) == ROLE_FIXED ? ROLE_FIXED : ROLE_FREE;
     byte |= x > 0 && fill_has(fill, cell - 1) ? OPEN(WEST) : 0;
     byte |= x + 1 < width && fill_has(fill, cell + 1) ? OPEN(EAST) : 0;
     byte |= y > 0 && fill_has(fill, cell - width) ? OPEN(NORTH) : 0;
@@ -63,15 +73,32 @@ PORTABLE void join_plate_cell(const PlateFill *fill, size_t cell)
     fill->cells[cell] = (uint8_t)byte;
 }
 
-/* Where a face along a row meets one along a column, a rectangle has the fourth cell too. */
-PORTABLE void find_flimsy_corner(const PlateFill *fill, size_t cell)
+/* The square of `ratio` over that of the longer spacing to the shorter. */
+PORTABLE double ratio_margin(Weights weights, double ratio)
 {
-    uint32_t grid = fill_grid_of(fill, cell);
+    return ratio * ratio * weights.across * weights.down;
+}
+
+/* Where a face along a row meets one along a column, a rectangle has the fourth cell too. */
+PORTABLE void find_oblong_corner(const PlateFill *fill, size_t cell)
+{
+    FillGrid *grid = &fill->grids[fill_grid_of(fill, cell)];
     uint8_t byte = fill->cells[cell];
-    for (int side = WEST; side <= EAST && fill->grids[grid].is_flimsy; side++)
+    for (int side = WEST; side <= EAST && ratio_margin(grid->weights, MOST_SLACK_RATIO) < 1; side++)
         if ((byte & OPEN(side)) &&
-            (byte & ~fill->cells[side == WEST ? cell - 1 : cell + 1] & (OPEN(NORTH) | OPEN(SOUTH))))
-            atomic_raise64(&fill->findings[FLIMSY_GRID], ~(uint64_t)grid);
+            (byte & ~fill->cells[side == WEST ? cell - 1 : cell + 1] & (OPEN(NORTH) | OPEN(SOUTH)))) {
+            atomic_raise_flag(&grid->has_oblong_corner);
+            atomic_raise64(&fill->findings[HAS_FLIMSY_GRID], ratio_margin(grid->weights, FLIMSY_RATIO) < 1);
+        }
+}
+
+/*
+ * Cuts the slack along the strong axis to what it is at MOST_SLACK_RATIO. On a plane the faces carry
+ * nothing else, and those of the weak axis make up for it, or their slack would be lost in rounding.
+ */
+PORTABLE double slack_scale(const FillGrid *grid)
+{
+    return grid->has_oblong_corner ? ratio_margin(grid->weights, MOST_SLACK_RATIO) : 1;
 }
 
 PORTABLE void weigh_plate_row(const PlateFill *fill, size_t row)
@@ -81,6 +108,8 @@ PORTABLE void weigh_plate_row(const PlateFill *fill, size_t row)
     bool is_last = (row + 1) % fill->plate.height == 0;
     fill->rows[row] = plate_row(grid->weights, widths ? widths[row] : 1,
                                 widths ? widths[row + !is_last] : 1, 1, grid->tension);
+    if (!widths)
+        *(grid->weights.across < 1 ? &fill->rows[row].face_x : &fill->rows[row].face_y) /= slack_scale(grid);
 }
 
 PORTABLE bool holds_plate(const PlateFill *fill, size_t cell)
@@ -143,9 +172,10 @@ PORTABLE void slacken_run(const PlateFill *fill, size_t first, Side back, Side o
     size_t length = 1;
     while (READ(fill->cells[first + (length - 1) * step]) & OPEN(onward))
         length++;
-    Weights weights = fill->grids[fill_grid_of(fill, first)].weights;
-    double faces = (double)(length - 1);
-    double slack = SLACK * (onward == EAST ? weights.across : weights.down) / (faces * faces);
+    const FillGrid *grid = &fill->grids[fill_grid_of(fill, first)];
+    double weight = onward == EAST ? grid->weights.across : grid->weights.down;
+    double faces = (double)GREATER(length - 1, 1);
+    double slack = SLACK * slack_scale(grid) * weight / (faces * faces);
     for (size_t cell = first; cell < first + length * step; cell += step)
         fill->slack[cell] =
             onward == EAST || slack < fill->slack[cell] ? (float)slack : fill->slack[cell];
@@ -163,7 +193,7 @@ PORTABLE void slacken_columns(const PlateFill *fill, size_t cell)
 
 PORTABLE void keep_plate_height(const PlateFill *fill, size_t cell)
 {
-    if (!is_free_cell(fill->cells[cell]))
+    if (!is_free_cell(fill->cells[cell]) || !is_free_cell(fill->roles[cell]))
         return;
     uint32_t number = fill_grid_of(fill, cell);
     double value = fill->grids[number].datum + fill->heights[cell] * fill->grids[number].unit;
@@ -174,7 +204,7 @@ PORTABLE void keep_plate_height(const PlateFill *fill, size_t cell)
 
 #define PLATE_FILL_PASSES(PASS)                                                                    \
     PASS(INDEX, join_plate_cell, PlateFill)                                                        \
-    PASS(INDEX, find_flimsy_corner, PlateFill)                                                     \
+    PASS(INDEX, find_oblong_corner, PlateFill)                                                     \
     PASS(INDEX, weigh_plate_row, PlateFill)                                                        \
     PASS(SUM, find_plate_anchor, PlateFill)                                                        \
     PASS(INDEX, note_plate_anchor, PlateFill)                                                      \

@@ -11,6 +11,15 @@
  * such a plate gets a weak tension, its slack. In the first round that levels whatever is loose,
  * and also sags the rest a little. In later rounds it only resists change, so what is loose stays
  * level and the sag goes, by a factor of about 1000 a round. This is the proximal point method.
+ *
+ * Walls can make the cycle slow, and there are two remedies that cost more: levels that are cut
+ * along the walls (sheets.c), and then the exact inverse (factor.c). Nothing tells beforehand which
+ * a plate needs. So each is taken up when the iterations have cost as much as it would, which
+ * wastes at most half the time. With the inverse, a round takes two or three iterations.
+ *
+ * A flimsy plate is factored at once. Its weakest terms are below the rounding of the strongest
+ * forces, which conjugate gradients would carry along in their residual. So each of its steps
+ * starts afresh, from a residual that is summed with more care. That is iterative refinement.
  */
 #include "poisson/plate/solver.h"
 
@@ -18,16 +27,25 @@
 #include "poisson/convergence.h"
 #include "poisson/plate/sheets.h"
 
-/* A maze takes a thousand or two, and all else far fewer. */
 #define DEFAULT_MAX_ITERATIONS 20000
+
+/* A plate with walls is factored by then whatever that costs, so it never comes to the limit. */
+#define MOST_PATIENCE (DEFAULT_MAX_ITERATIONS / 2.0)
 
 /* Without thin walls a solve is over by then. */
 #define CPU_PATIENCE 60
 
-/* The first is measured. The others are an iteration's launches and bytes on an H100. */
+/* These are measured on one thread. */
 #define CUT_NS_PER_NODE 1750
+#define FACTOR_NS_PER_WORK 0.35
+#define CPU_NS_PER_NODE 50
+
+/* An iteration's launches and bytes on an H100. */
 #define GPU_ITERATION_NS 600000
 #define GPU_NS_PER_NODE 0.25
+
+/* A flimsy plate's first round has so many steps, each to undo the rounding of the last. */
+#define LEVELLING_STEPS 5
 
 /* Without slack, a round takes about this share of the iterations that are left. */
 #define ROUND_SHARE 0.9
@@ -38,9 +56,7 @@ bool plate_solver_open(PlateSolver *solver, const Problem *problem, const Plate 
                        double *heights)
 {
     Workspace *device = problem->device;
-    solver->problem = problem;
-    solver->iterations = 0;
-    solver->done = 0;
+    *solver = (PlateSolver){problem, .factors_at = UINT64_MAX};
     if (!plate_cycle_open(&solver->cycle, device, plate, skew))
         return false;
     const PlateLevel *finest = solver->cycle.levels;
@@ -61,6 +77,8 @@ bool plate_solver_open(PlateSolver *solver, const Problem *problem, const Plate 
 void plate_solver_close(PlateSolver *solver)
 {
     plate_cycle_close(&solver->cycle);
+    if (solver->factor.host)
+        plate_factor_close(&solver->factor);
     RELEASE(solver->problem->device, solver->cg.direction, solver->cg.progress, solver->cg.status);
 }
 
@@ -71,24 +89,75 @@ static bool take_status(const PlateSolver *solver, PlateStatus *status)
            workspace_zero(device, solver->cg.status, sizeof *status);
 }
 
-/* The iterations that take as long as cutting the levels would, which is done on the host. */
-static uint64_t patience(const PlateSolver *solver)
+static double swept_nodes(const PlateSolver *solver)
 {
-    double nodes = (double)solver->cycle.levels[0].strip_count * STRIP_NODES;
-    double on_gpu = CUT_NS_PER_NODE * nodes / (GPU_ITERATION_NS + GPU_NS_PER_NODE * nodes);
-    return CPU_PATIENCE + (workspace_is_gpu(solver->problem->device) ? (uint64_t)on_gpu : 0);
+    return (double)solver->cycle.levels[0].strip_count * STRIP_NODES;
 }
 
-/* Levels that are cut have no rows to sweep, which a polar plate needs more. */
-static bool cut_if_slow(PlateSolver *solver)
+/* The iterations that take so long. Threads are not counted, so that they change no result. */
+static uint64_t iterations_in(const PlateSolver *solver, double ns)
+{
+    double each = workspace_is_gpu(solver->problem->device)
+                      ? GPU_ITERATION_NS + GPU_NS_PER_NODE * swept_nodes(solver)
+                      : CPU_NS_PER_NODE * swept_nodes(solver);
+    return (uint64_t)fmin(ns / each, MOST_PATIENCE);
+}
+
+/* The iterations after which the walls are taken to be what slows the solve. */
+static uint64_t patience(const PlateSolver *solver)
+{
+    if (solver->cg.plate.is_flimsy)
+        return 0;
+    bool is_gpu = workspace_is_gpu(solver->problem->device);
+    return CPU_PATIENCE + (is_gpu ? iterations_in(solver, CUT_NS_PER_NODE * swept_nodes(solver)) : 0);
+}
+
+static bool factor_plate(PlateSolver *solver)
+{
+    const Problem *problem = solver->problem;
+    uint32_t grids = solver->cg.plate.grids;
+    PlateProgress *progress =
+        DOWNLOAD(problem->device, problem->host, PlateProgress, solver->cg.progress, grids);
+    double *slack_shares = ALLOCATE(problem->host, double, grids);
+    if (!progress || !slack_shares)
+        return false;
+    for (uint32_t grid = 0; grid < grids; grid++)
+        slack_shares[grid] = progress[grid].slack_share;
+    if (!plate_factor_compute(&solver->factor, slack_shares))
+        return false;
+    RELEASE(problem->host, progress, slack_shares);
+    return RUN_PASS(problem->device, plate_restart, &solver->cg, grids);
+}
+
+/* Plans the factoring, and cuts the levels for the time until then. */
+static bool turn_to_walls(PlateSolver *solver)
 {
     const Problem *problem = solver->problem;
     const Plate *plate = &solver->cg.plate;
-    if (solver->iterations != patience(solver) || !problem->has_null_cells || plate->is_polar ||
-        solver->cycle.count == 1 || plate_cells(plate) > MOST_SHEET_CELLS)
+    if (!plate_factor_open(&solver->factor, problem->device, problem->host, plate))
+        return false;
+    uint64_t cost = iterations_in(solver, FACTOR_NS_PER_WORK * solver->factor.dissection.work);
+    solver->factors_at = plate->is_flimsy ? 0 : GREATER(cost, solver->iterations + CPU_PATIENCE);
+    /* Levels that are cut have no rows to sweep, which a polar plate needs more. */
+    if (plate->is_flimsy || plate->is_polar || solver->cycle.count == 1 ||
+        plate_cells(plate) > MOST_SHEET_CELLS)
         return true;
     return plate_cycle_cut(&solver->cycle, problem->host, plate) &&
            RUN_PASS(problem->device, plate_restart, &solver->cg, plate->grids);
+}
+
+static bool cope_with_walls(PlateSolver *solver)
+{
+    PlateIteration *cg = &solver->cg;
+    if ((cg->plate.has_walls && solver->iterations == patience(solver) && !turn_to_walls(solver)) ||
+        (solver->iterations == solver->factors_at && !factor_plate(solver)))
+        return false;
+    if (!cg->plate.is_flimsy)
+        return true;
+    Workspace *device = solver->problem->device;
+    cg->ends_round = solver->iterations + 1 >= LEVELLING_STEPS;
+    return plate_factor_residual(&solver->factor, device, cg->heights, cg->round == 0, cg->residual) &&
+           RUN_PASS(device, plate_restart, cg, cg->plate.grids);
 }
 
 static bool iterate(PlateSolver *solver, PlateStatus *status)
@@ -97,7 +166,8 @@ static bool iterate(PlateSolver *solver, PlateStatus *status)
     const PlateIteration *cg = &solver->cg;
     Sums sums = solver->problem->sums;
     solver->iterations++;
-    return plate_cycle_run(&solver->cycle) && RUN_PASS(device, plate_weigh_correction, cg, sums) &&
+    const PlateLevel *finest = solver->cycle.levels;
+    return (solver->factor.rows ? plate_factor_solve(&solver->factor, device, finest->load, finest->heights) : plate_cycle_run(&solver->cycle)) && RUN_PASS(device, plate_weigh_correction, cg, sums) &&
            RUN_PASS(device, plate_choose_direction, cg, sums.segments) &&
            RUN_PASS(device, plate_turn, cg, sums) && RUN_PASS(device, plate_push, cg, sums) &&
            RUN_PASS(device, plate_choose_step, cg, sums.segments) &&
@@ -122,7 +192,7 @@ static bool run_round(PlateSolver *solver, PlateStatus *status, double done)
         monitor_set_share(workspace_monitor(problem->device), solver->done, solver->done);
         if (!convergence_may_continue(problem, &status->batch, solver->iterations,
                                       DEFAULT_MAX_ITERATIONS) ||
-            !cut_if_slow(solver) || !iterate(solver, status))
+            !cope_with_walls(solver) || !iterate(solver, status))
             return false;
     }
     solver->done = done;
@@ -144,6 +214,8 @@ bool plate_solver_run(PlateSolver *solver, double done, Outcome *outcome)
         outcome_raise(outcome, &status.batch, solver->iterations);
         if (!status.batch.unsolved_grid)
             return true;
+        if (status.has_cut_slack && solver->factor.rows && !factor_plate(solver))
+            return false;
         /* With slack, the first round takes about half, and any number may follow. */
         double share = cg->plate.slack ? 1.0 / (cg->round + 2) : ROUND_SHARE;
         if (!run_round(solver, &status, solver->done + share * (done - solver->done)))

@@ -2,14 +2,17 @@
 #pragma once
 
 #include "poisson/plate/cycle.h"
+#include "poisson/plate/factor.h"
 #include "poisson/plate/solver_steps.h"
 #include "poisson/problem.h"
 
 typedef struct PlateSolver {
     const Problem *problem; /* for its workspaces, options, sums and names */
     PlateCycle cycle;
+    PlateFactor factor; /* it takes the cycle's place, once it has rows */
     PlateIteration cg;
     uint64_t iterations;
+    uint64_t factors_at; /* the iteration at which the plate is factored, once that is planned */
     double done; /* the share of all its runs that has been reported */
 } PlateSolver;
 

@@ -37,6 +37,7 @@ typedef struct PlateProgress {
 typedef struct PlateStatus {
     BatchStatus batch;
     OrderedReal excess; /* the greatest factor by which a residual or an error must still fall */
+    uint32_t has_cut_slack;
 } PlateStatus;
 
 typedef struct PlateIteration {
@@ -52,6 +53,7 @@ typedef struct PlateIteration {
     PlateStatus *status;
     double tolerance;
     uint32_t round;
+    bool ends_round; /* this step does, if the plate is flimsy */
 } PlateIteration;
 
 /* Like DECLARE_TERMS, for a step that also takes its grid's progress, and only free cells. */
@@ -122,8 +124,10 @@ PORTABLE void plate_begin_round(const PlateIteration *cg, size_t number)
         raise_real(&cg->status->batch.residual, norm > 0 ? norm / grid->reference : 0);
         return;
     }
-    if (is_slow && can_cut)
+    if (is_slow && can_cut) {
         grid->slack_share *= SLACK_CUT;
+        atomic_raise_flag(&cg->status->has_cut_slack);
+    }
     grid->goal = small / 2;
     grid->last_move = grid->move;
     grid->move = grid->product = 0;
@@ -195,7 +199,7 @@ PORTABLE void plate_judge_step(const PlateIteration *cg, size_t number)
     double norm = sqrt(terms[0]);
     double error = GREATER(grid->shortfall * grid->correction, terms[1]);
     grid->move += terms[1];
-    grid->is_resting = norm <= grid->goal && error <= allowed_error(cg, terms[2]);
+    grid->is_resting = cg->plate.is_flimsy ? cg->ends_round : norm <= grid->goal && error <= allowed_error(cg, terms[2]);
     if (grid->is_resting)
         return;
     report_unsolved(cg, number, norm);
