@@ -118,6 +118,9 @@ VARIANTS = {
     "biharmonic": grid(fill="biharmonic"),
     "harmonic voids": variant("gpu_fill_voids", "'{NULL,1,NULL,3}'", fill="harmonic"),
     "a plate with thin walls": variant("gpu_poisson", "'maze'", fill="biharmonic", absent="wall"),
+    "a flimsy plate": variant(
+        "gpu_poisson", "'maze'", fill="biharmonic", absent="wall", dx=1000, dy=1
+    ),
     "a polar surface": variant("gpu_surface", "'stations', 20"),
     "many grids": grid(", grid_column => 'plate', conductivity_column => 'k'", absent="wall"),
     "a JPEG": Call("", (), "SELECT gpu_hough_draw(jpeg, NULL) FROM files"),

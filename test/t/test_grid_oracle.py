@@ -198,6 +198,23 @@ class TestAgainstScipy(GridTest):
         for options in ({"fill": "biharmonic"}, *({"method": method} for method in METHODS)):
             self.on_each_device(compare, options, **options)
 
+    def test_jittered_lattices_with_islands_on_both_axes(self):
+        """Either axis could also be read as two islands, or by its jitter, with far more cells."""
+        chance = np.random.default_rng(0)
+        lines, cells = [], 0
+        for grid in range(400):
+            steps = [[0, 1, *10 ** chance.uniform(0, 2.2, chance.integers(4))] for _ in "xy"]
+            across, down = (np.cumsum(np.array(axis, int)) for axis in steps)
+            cells += (across[-1] + 1) * (down[-1] + 1)
+            places = np.array(np.meshgrid(across, down), float).reshape(2, -1)
+            jitter = chance.integers(-1, 2, places.shape) * 10 ** chance.uniform(-9, -5, (2, 1))
+            lines += [f"{grid},{x},{y},1\n" for x, y in ((places + jitter) * 0.7).T]
+        self.sql.run("CREATE TABLE islands (g int, x float8, y float8, value int)")
+        self.sql.copy_csv("islands", lines)
+        call = """gpu_poisson('islands', grid_column => 'g', options => '{"absent": "wall"}')"""
+        assert self.sql.value(f"SELECT count(*) FROM {call}") == str(len(lines))
+        assert details(self.sql)["cells"] == cells
+
     def test_the_cell_that_an_error_names_is_in_the_region_without_a_fixed_cell(self):
         problem = random_problem(3, (80, 90), 0.01, 0.35)
         labels = regions(problem)

@@ -19,7 +19,7 @@ from grid_support import (
     solve_table,
 )
 from harness import DATA
-from support import LONG
+from support import LONG, details
 
 if np:
     from scipy import ndimage, sparse
@@ -109,6 +109,24 @@ class TestVoids(GridTest):
             dx = 1 if min(shape) == 1 else (1, 0.6, 4)[number % 3]
             problem = Problem(value, absent=left_null(void, 3), dx=dx)
             self.on_each_device(check, problem, shape=shape)
+
+    def test_a_biharmonic_plate_runs_on_under_what_stays_null(self):
+        def check(session, problem, distance, expected):
+            options = {"fill": "biharmonic", "dx": problem.dx, "dy": 1}
+            answer = fill_voids(session, problem.value, distance, **options)
+            assert details(session)["iterations"] <= 45
+            kept = replace(problem, absent=left_null(problem.free, distance))
+            np.testing.assert_array_equal(np.isnan(answer), kept.absent)
+            self.assert_solves(kept, answer, expected, 1e-6)
+
+        chance = np.random.default_rng(9)
+        for blur, share, dx in ((0, 0.97, 1), (0, 0.97, 0.2), (2, 0.6, 90), (2, 0.6, 1000)):
+            void = random_voids(chance, (60, 70), share, blur)
+            problem = Problem(np.where(void, np.nan, chance.normal(50, 20, void.shape)), dx=dx)
+            whole = Equations(problem, plate_terms).solve()
+            expected = whole.clip(np.nanmin(problem.value), np.nanmax(problem.value))
+            for distance in (1, 2.5):
+                self.on_each_device(check, problem, distance, expected, dx=dx, distance=distance)
 
     def test_a_labyrinth_of_voids(self):
         """At this share they just join up across the grid, which takes several threads to label."""

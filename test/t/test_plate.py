@@ -4,15 +4,24 @@ import itertools
 from dataclasses import replace
 from decimal import Decimal, localcontext
 
-from grid_oracle import Equations, Problem, np, open_faces, plate_terms, random_problem, winding
+from grid_oracle import (
+    Equations,
+    Problem,
+    np,
+    open_faces,
+    plate_terms,
+    random_problem,
+    regions,
+    winding,
+)
 from grid_support import (
     GridTest,
     array_call,
     load_cells,
     needs_scipy,
+    options_of,
     solve_array,
     solve_table,
-    table_call,
 )
 from support import details
 
@@ -155,12 +164,16 @@ class TestPlate(GridTest):
             self.check(known(hills(x.shape), where, absent=absent))
             self.check(known(plane(x.shape), where, absent=absent), plane(x.shape))
 
-    def test_the_levels_are_cut_along_thin_walls(self):
-        """On lattices alone the first takes over three thousand iterations."""
-        for side, pitch, dx in ((64, 4, 1), (63, 9, 3)):
+    def test_winding_corridors(self):
+        """Cut levels must solve the last, for no plate is factored before iteration 120."""
+        for side, pitch, dx, most_iterations in (
+            (64, 4, 1, 200),
+            (63, 9, 3, 200),
+            (64, 32, 1, 119),
+        ):
             corridor = replace(winding(side, pitch), dx=dx)
             corridor.value[:2, :2] = [[1, 2], [1.5, 3]]
-            self.check(corridor, most_iterations=700)
+            self.check(corridor, most_iterations=most_iterations)
 
     def test_what_the_fixed_cells_leave_loose_is_level(self):
         y, x = np.indices((10, 13))
@@ -226,9 +239,66 @@ class TestPlate(GridTest):
             "54000", "did not converge in 3 iterations", self.sql.run, f"SELECT {call}"
         )
 
-    def test_walls_limit_the_ratio_of_the_spacings(self):
-        y, x = np.indices((9, 12))
-        problem = known(hills(x.shape), (x + y) % 3 == 0, absent=(x == 5) & (y > 2), dx=100)
-        self.check(problem)
-        call = table_call([problem], fill="biharmonic", dx=1000, dy=1)
-        self.assert_fails("54000", "are 1000 and 1", self.sql.run, f"SELECT * FROM {call}")
+    def check_held_cells(self, problems, most_iterations):
+        load_cells(self.sql, problems)
+        expected = [in_many_digits(problem) for problem in problems]
+
+        def solve(session):
+            answers = solve_table(session, problems, fill="biharmonic")
+            assert details(session)["iterations"] <= most_iterations
+            for answer, exact in zip(answers, expected, strict=True):
+                assert np.nanmax(abs(answer - exact)) <= 2e-7 * np.nanmax(abs(exact))
+                assert np.nanmax(abs(answer)) <= 10 * np.nanmax(abs(exact))
+
+        self.on_each_device(solve, dx=problems[0].dx)
+
+    def test_rubble_needs_few_iterations_at_any_spacing(self):
+        for dx in (1, 0.2, 90, 101, 1 / 3000, 1e4):
+            problems = [
+                random_problem(seed, (17 + seed, 22), fixed, walls, source=False, dx=dx)
+                for seed, (fixed, walls) in enumerate(((0.03, 0.3), (0.2, 0.35), (0.05, 0.1)))
+            ]
+            self.check_held_cells(problems, 200)
+
+    def test_a_section_of_the_sea_has_very_oblong_cells(self):
+        y, x = np.indices((20, 30))
+        seabed = y > 12 + 6 * np.sin(x / 3)
+        casts = (x % 7 == 3) & ~seabed
+        for dx in (1000, 1e-4):
+            self.check_held_cells([known(hills(x.shape), casts, absent=seabed, dx=dx)], 30)
+
+    def test_much_rubble_keeps_a_plane(self):
+        """The frame holds most of it, and what is loose has no bend either."""
+        y, x = np.indices((120, 130))
+        frame = (np.minimum(x, 129 - x) < 2) | (np.minimum(y, 119 - y) < 2)
+        problem = known(plane(x.shape), frame, absent=scattered(x.shape, 0.2) & ~frame)
+        problem.absent |= regions(problem) != regions(problem)[0, 0]
+        bends, _ = plate_terms(problem)
+        load_cells(self.sql, [problem])
+
+        def solve(session):
+            (answer,) = solve_table(session, [problem], fill="biharmonic")
+            assert details(session)["iterations"] <= 400
+            assert abs(bends @ np.nan_to_num(answer).ravel()).max() < 1e-5
+            assert np.nanmedian(abs(answer - plane(x.shape))) < 1e-5
+
+        self.on_each_device(solve)
+
+    def test_factoring_and_multigrid_agree_on_the_globe(self):
+        """A wall behind two lines of fixed cells changes nothing but the method."""
+        self.sql.run("""CREATE TABLE strip AS
+            SELECT x, y, x / 100.0 AS lon, 10 + 3 * y AS lat,
+                   CASE WHEN x < 4 OR (x + 2 * y) % 23 = 0 THEN sin(x / 3.0) + cos(y) END AS value
+            FROM generate_series(0, 29) x, generate_series(0, 14) y;
+            CREATE VIEW notched AS SELECT * FROM strip WHERE (x, y) <> (1, 5)""")
+        options = options_of({"fill": "biharmonic", "absent": "wall"})
+        query = "SELECT value FROM gpu_poisson('{}', 'lon', 'lat', {}) WHERE solved"
+
+        def solve(session):
+            whole, notched = (
+                np.array(session.run(query.format(table, options)), float)
+                for table in ("strip", "notched")
+            )
+            np.testing.assert_allclose(notched, whole, rtol=0, atol=1e-7 * abs(whole).max())
+
+        self.on_each_device(solve)

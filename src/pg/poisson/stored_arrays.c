@@ -9,6 +9,8 @@
 #include "access/detoast.h"
 #include "access/table.h"
 #include "access/tableam.h"
+#include "access/toast_compression.h"
+#include "common/pg_lzcompress.h"
 #include "miscadmin.h"
 #include "pg/arguments/arguments.h"
 #include "pg/compat.h"
@@ -43,6 +45,25 @@ static void fetch_slice(const struct varlena *value, size_t offset, size_t bytes
                                      (int32)VARATT_EXTERNAL_GET_EXTSIZE(pointer), (int32)offset,
                                      (int32)bytes, (struct varlena *)(to - VARHDRSZ));
     table_close(toast, AccessShareLock);
+}
+
+/* As detoast_attr does for a pglz value in a TOAST table, but in huge pages. */
+static struct varlena *decompress(const struct varlena *value)
+{
+    size_t stored_bytes = VARATT_EXTERNAL_GET_EXTSIZE(toast_pointer(value));
+    char *packed = allocate_in_huge_pages(VARHDRSZ + stored_bytes);
+    fetch_slice(value, 0, stored_bytes, packed + VARHDRSZ);
+    CHECK_FOR_INTERRUPTS();
+    size_t bytes = toast_pointer(value).va_rawsize;
+    struct varlena *whole = allocate_in_huge_pages(bytes);
+    SET_VARSIZE(whole, bytes);
+    if (pglz_decompress(packed + VARHDRSZ_COMPRESSED,
+                        (int32)(VARHDRSZ + stored_bytes - VARHDRSZ_COMPRESSED), VARDATA(whole),
+                        (int32)(bytes - VARHDRSZ), true) < 0)
+        ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED),
+                errmsg("the compressed data of an array is corrupt"));
+    pfree(packed);
+    return whole;
 }
 
 /* `offset` counts from the start of the ArrayType. */
@@ -83,7 +104,10 @@ StoredArray stored_array_open(Datum datum)
     struct varlena *given = (struct varlena *)DatumGetPointer(datum);
     StoredArray array = {.value = given};
     /* An uncompressed array stays in its TOAST table, to be read straight into the chunks. */
-    if (!VARATT_IS_EXTERNAL_ONDISK(given) || VARATT_EXTERNAL_IS_COMPRESSED(toast_pointer(given)))
+    ToastCompressionId compression = toast_get_compression_id(given);
+    if (VARATT_IS_EXTERNAL_ONDISK(given) && compression == TOAST_PGLZ_COMPRESSION_ID)
+        array.value = decompress(given);
+    else if (!VARATT_IS_EXTERNAL_ONDISK(given) || compression != TOAST_INVALID_COMPRESSION_ID)
         array.value = pg_detoast_datum(given);
     array.is_copy = array.value != given;
     read_header(&array);

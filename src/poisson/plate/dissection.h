@@ -10,7 +10,8 @@ typedef struct Box {
     int32_t end[AXES];
 } Box;
 
-/* Free cells that are eliminated together, which are its pivots, and those they are then tied to. */
+/* Free cells that are eliminated together, which are its pivots, and those they are then tied to.
+ */
 typedef struct Front {
     Box box;           /* of the pivots */
     size_t first_cell; /* in the list of all fronts' cells, where its pivots come first */

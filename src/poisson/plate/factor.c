@@ -158,7 +158,8 @@ static double tilt_toward(Spot spot, int side)
 }
 
 /* The terms whose moments and pulls energy.h finds at this cell. */
-static int terms_at(const Plate *plate, size_t cell, double slack_share, TermRow terms[TERMS_PER_CELL])
+static int terms_at(const Plate *plate, size_t cell, double slack_share,
+                    TermRow terms[TERMS_PER_CELL])
 {
     Spot spot = spot_at(plate, NULL, cell);
     const PlateRow *row = spot.row;

@@ -24,8 +24,8 @@ bool plate_factor_solve(const PlateFactor *factor, Workspace *device, const doub
                         double *heights);
 
 /*
- * The forces on the free cells, each summed as if with twice the digits. Their rounding then puts no
- * force on what is loose. Both vectors are on the device.
+ * The forces on the free cells, each summed as if with twice the digits. Their rounding then puts
+ * no force on what is loose. Both vectors are on the device.
  */
 bool plate_factor_residual(const PlateFactor *factor, Workspace *device, const double *heights,
                            double slack_share, double *residual);

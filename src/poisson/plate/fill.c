@@ -54,8 +54,9 @@ static bool fill_group(const Problem *problem, PlateFill fill, Outcome *outcome)
     PlateSolver solver;
     if (!workspace_zero(device, fill.findings, sizeof findings) ||
         !RUN_PASS(device, join_plate_cell, &fill, cells) ||
-        (fill.plate.has_walls && !problem->options->is_taut && !RUN_PASS(device, find_oblong_corner, &fill, cells)) ||
-!RUN_PASS(device, weigh_plate_row, &fill, cells / fill.plate.width) ||
+        (fill.plate.has_walls && !problem->options->is_taut &&
+         !RUN_PASS(device, find_oblong_corner, &fill, cells)) ||
+        !RUN_PASS(device, weigh_plate_row, &fill, cells / fill.plate.width) ||
         !RUN_PASS(device, find_plate_anchor, &fill, problem->sums) ||
         !RUN_PASS(device, note_plate_anchor, &fill, fill.plate.grids) ||
         !RUN_PASS(device, find_plate_range, &fill, problem->sums) ||
@@ -97,7 +98,8 @@ bool solve_by_plate(const Problem *problem, Outcome *outcome)
     }
     bool is_curved = grids->row_widths != NULL;
     size_t rows = (size_t)grids->count * grids->height;
-    bool runs_under_walls = grids->walls_only_hide && problem->has_walls && !problem->options->is_taut;
+    bool runs_under_walls =
+        grids->walls_only_hide && problem->has_walls && !problem->options->is_taut;
     PlateFill fill = {.roles = grids->roles,
                       .runs_under_walls = runs_under_walls,
                       .value = problem->value,
@@ -116,7 +118,7 @@ bool solve_by_plate(const Problem *problem, Outcome *outcome)
                          is_curved,
                          is_curved && is_polar(grids->narrowest_row),
                          .is_taut = is_curved || problem->options->is_taut,
-.has_walls = problem->has_null_cells && !runs_under_walls};
+                         .has_walls = problem->has_null_cells && !runs_under_walls};
     RELEASE(problem->host, described);
     if (!monitor_running(workspace_monitor(device)))
         return false;

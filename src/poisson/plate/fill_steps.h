@@ -42,7 +42,12 @@ typedef struct PlateFill {
 } PlateFill;
 
 /* The last is the complement of the first such grid. */
-typedef enum FillFinding { MAY_BE_LOOSE, HAS_FLIMSY_GRID, OVERFLOWED_GRID, FILL_FINDINGS } FillFinding;
+typedef enum FillFinding {
+    MAY_BE_LOOSE,
+    HAS_FLIMSY_GRID,
+    OVERFLOWED_GRID,
+    FILL_FINDINGS
+} FillFinding;
 
 PORTABLE uint32_t fill_grid_of(const PlateFill *fill, size_t cell)
 {
@@ -85,16 +90,18 @@ PORTABLE void find_oblong_corner(const PlateFill *fill, size_t cell)
     FillGrid *grid = &fill->grids[fill_grid_of(fill, cell)];
     uint8_t byte = fill->cells[cell];
     for (int side = WEST; side <= EAST && ratio_margin(grid->weights, MOST_SLACK_RATIO) < 1; side++)
-        if ((byte & OPEN(side)) &&
-            (byte & ~fill->cells[side == WEST ? cell - 1 : cell + 1] & (OPEN(NORTH) | OPEN(SOUTH)))) {
+        if ((byte & OPEN(side)) && (byte & ~fill->cells[side == WEST ? cell - 1 : cell + 1] &
+                                    (OPEN(NORTH) | OPEN(SOUTH)))) {
             atomic_raise_flag(&grid->has_oblong_corner);
-            atomic_raise64(&fill->findings[HAS_FLIMSY_GRID], ratio_margin(grid->weights, FLIMSY_RATIO) < 1);
+            atomic_raise64(&fill->findings[HAS_FLIMSY_GRID],
+                           ratio_margin(grid->weights, FLIMSY_RATIO) < 1);
         }
 }
 
 /*
- * Cuts the slack along the strong axis to what it is at MOST_SLACK_RATIO. On a plane the faces carry
- * nothing else, and those of the weak axis make up for it, or their slack would be lost in rounding.
+ * Cuts the slack along the strong axis to what it is at MOST_SLACK_RATIO. On a plane the faces
+ * carry nothing else, and those of the weak axis make up for it, or their slack would be lost in
+ * rounding.
  */
 PORTABLE double slack_scale(const FillGrid *grid)
 {
@@ -109,7 +116,8 @@ PORTABLE void weigh_plate_row(const PlateFill *fill, size_t row)
     fill->rows[row] = plate_row(grid->weights, widths ? widths[row] : 1,
                                 widths ? widths[row + !is_last] : 1, 1, grid->tension);
     if (!widths)
-        *(grid->weights.across < 1 ? &fill->rows[row].face_x : &fill->rows[row].face_y) /= slack_scale(grid);
+        *(grid->weights.across < 1 ? &fill->rows[row].face_x : &fill->rows[row].face_y) /=
+            slack_scale(grid);
 }
 
 PORTABLE bool holds_plate(const PlateFill *fill, size_t cell)

@@ -109,7 +109,8 @@ static uint64_t patience(const PlateSolver *solver)
     if (solver->cg.plate.is_flimsy)
         return 0;
     bool is_gpu = workspace_is_gpu(solver->problem->device);
-    return CPU_PATIENCE + (is_gpu ? iterations_in(solver, CUT_NS_PER_NODE * swept_nodes(solver)) : 0);
+    return CPU_PATIENCE +
+           (is_gpu ? iterations_in(solver, CUT_NS_PER_NODE * swept_nodes(solver)) : 0);
 }
 
 static bool factor_plate(PlateSolver *solver)
@@ -156,7 +157,8 @@ static bool cope_with_walls(PlateSolver *solver)
         return true;
     Workspace *device = solver->problem->device;
     cg->ends_round = solver->iterations + 1 >= LEVELLING_STEPS;
-    return plate_factor_residual(&solver->factor, device, cg->heights, cg->round == 0, cg->residual) &&
+    return plate_factor_residual(&solver->factor, device, cg->heights, cg->round == 0,
+                                 cg->residual) &&
            RUN_PASS(device, plate_restart, cg, cg->plate.grids);
 }
 
@@ -167,12 +169,23 @@ static bool iterate(PlateSolver *solver, PlateStatus *status)
     Sums sums = solver->problem->sums;
     solver->iterations++;
     const PlateLevel *finest = solver->cycle.levels;
-    return (solver->factor.rows ? plate_factor_solve(&solver->factor, device, finest->load, finest->heights) : plate_cycle_run(&solver->cycle)) && RUN_PASS(device, plate_weigh_correction, cg, sums) &&
+    return (solver->factor.rows
+                ? plate_factor_solve(&solver->factor, device, finest->load, finest->heights)
+                : plate_cycle_run(&solver->cycle)) &&
+           RUN_PASS(device, plate_weigh_correction, cg, sums) &&
            RUN_PASS(device, plate_choose_direction, cg, sums.segments) &&
            RUN_PASS(device, plate_turn, cg, sums) && RUN_PASS(device, plate_push, cg, sums) &&
            RUN_PASS(device, plate_choose_step, cg, sums.segments) &&
            RUN_PASS(device, plate_step, cg, sums) &&
            RUN_PASS(device, plate_judge_step, cg, sums.segments) && take_status(solver, status);
+}
+
+/* However slow the cycle is, the solve is all but over once the plate is factored. */
+static double share_until_factored(const PlateSolver *solver)
+{
+    if (solver->factors_at == 0)
+        return 0;
+    return ROUND_SHARE * fmin((double)solver->iterations / (double)solver->factors_at, 1);
 }
 
 /*
@@ -189,7 +202,8 @@ static bool run_round(PlateSolver *solver, PlateStatus *status, double done)
         most_digits = fmax(most_digits, digits);
         if (digits > 0)
             solver->done = fmax(solver->done, done - (done - begun) * digits / most_digits);
-        monitor_set_share(workspace_monitor(problem->device), solver->done, solver->done);
+        double share = fmax(solver->done, share_until_factored(solver));
+        monitor_set_share(workspace_monitor(problem->device), share, share);
         if (!convergence_may_continue(problem, &status->batch, solver->iterations,
                                       DEFAULT_MAX_ITERATIONS) ||
             !cope_with_walls(solver) || !iterate(solver, status))

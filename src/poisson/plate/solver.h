@@ -13,7 +13,7 @@ typedef struct PlateSolver {
     PlateIteration cg;
     uint64_t iterations;
     uint64_t factors_at; /* the iteration at which the plate is factored, once that is planned */
-    double done; /* the share of all its runs that has been reported */
+    double done;         /* the share of all its runs that has been reported */
 } PlateSolver;
 
 /* `heights` has the fixed cells' heights, which are at most about 1, and a guess at the others. */

@@ -199,7 +199,9 @@ PORTABLE void plate_judge_step(const PlateIteration *cg, size_t number)
     double norm = sqrt(terms[0]);
     double error = GREATER(grid->shortfall * grid->correction, terms[1]);
     grid->move += terms[1];
-    grid->is_resting = cg->plate.is_flimsy ? cg->ends_round : norm <= grid->goal && error <= allowed_error(cg, terms[2]);
+    grid->is_resting = cg->plate.is_flimsy
+                           ? cg->ends_round
+                           : norm <= grid->goal && error <= allowed_error(cg, terms[2]);
     if (grid->is_resting)
         return;
     report_unsolved(cg, number, norm);

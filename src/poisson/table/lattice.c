@@ -4,8 +4,8 @@
  *
  * What remains is to say which coordinates make one line, since computed ones differ a little from
  * row to row. Gaps that are far narrower than all the others are taken for such jitter. But two
- * small islands far apart look just the same, so the jitter is narrowed again for as long as the
- * lines leave the grid's rows without a cell each, or are not even.
+ * small islands far apart look just the same, so the lattice is the coarsest whose lines are even
+ * and give each of the grid's rows a cell.
  */
 #include "poisson/table/lattice.h"
 
@@ -159,33 +159,39 @@ static bool has_room(const AxisFit fits[AXES], uint64_t rows, double share_of_re
            (double)rows * (1 - share_of_repeats);
 }
 
-/*
- * Narrows the jitter of one axis: one that makes room if there is such, and then the one that adds
- * fewer cells. False if neither can be narrowed.
- */
-static bool narrow_jitter(const Lines lines[AXES], uint64_t rows, AxisFit fits[AXES])
+static double cells_if_room(const AxisFit fits[AXES], uint64_t rows)
 {
-    AxisFit best[AXES];
-    double least_cells = INFINITY;
-    bool best_has_room = false;
-    for (int axis = 0; axis < AXES; axis++) {
-        if (fits[axis].jitter == 0)
-            continue;
-        AxisFit tried[AXES] = {fits[GRID_X], fits[GRID_Y]};
-        tried[axis] = fit_axis(&lines[axis], fits[axis].jitter);
-        if (!tried[axis].is_regular && has_room(fits, rows, MOST_SHARE_OF_REPEATS))
-            continue;
-        double cells = tried[GRID_X].lines * tried[GRID_Y].lines;
-        bool makes_room = tried[axis].is_regular && has_room(tried, rows, SHARE_OF_REPEATS);
-        if (makes_room != best_has_room ? makes_room : cells < least_cells) {
-            memcpy(best, tried, sizeof best);
-            least_cells = cells;
-            best_has_room = makes_room;
-        }
-    }
-    if (least_cells < INFINITY)
-        memcpy(fits, best, sizeof best);
-    return least_cells < INFINITY;
+    bool is_even = fits[GRID_X].is_regular && fits[GRID_Y].is_regular;
+    return is_even && has_room(fits, rows, SHARE_OF_REPEATS)
+               ? fits[GRID_X].lines * fits[GRID_Y].lines
+               : INFINITY;
+}
+
+static bool narrow_jitter(const Lines *lines, AxisFit *fit)
+{
+    if (fit->jitter == 0 || !monitor_running(lines->monitor))
+        return false;
+    *fit = fit_axis(lines, fit->jitter);
+    return true;
+}
+
+/*
+ * Narrows the jitter to the lattice with the fewest cells that has room for the rows. If there is
+ * none, the error describes the first that has room for some of them.
+ */
+static void make_room(const Lines lines[AXES], uint64_t rows, AxisFit fits[AXES])
+{
+    const AxisFit widest_y = fits[GRID_Y];
+    AxisFit tried[AXES] = {fits[GRID_X]};
+    do {
+        tried[GRID_Y] = widest_y;
+        do {
+            if (cells_if_room(tried, rows) < cells_if_room(fits, rows) ||
+                !has_room(fits, rows, MOST_SHARE_OF_REPEATS))
+                memcpy(fits, tried, sizeof tried);
+        } while (!has_room(tried, rows, SHARE_OF_REPEATS) &&
+                 narrow_jitter(&lines[GRID_Y], &tried[GRID_Y]));
+    } while (narrow_jitter(&lines[GRID_X], &tried[GRID_X]));
 }
 
 void lattice_fit(Monitor *monitor, const Coordinates coordinates[AXES], uint64_t rows,
@@ -215,7 +221,6 @@ void lattice_fit(Monitor *monitor, const Coordinates coordinates[AXES], uint64_t
         if (!lines[axis].is_whole && extent <= LATTICE_TOLERANCE * fits[!axis].spacing)
             fits[axis] = single_line(first + extent / 2, widest_gaps[axis]);
     }
-    while (!has_room(fits, rows, SHARE_OF_REPEATS) && monitor_running(monitor) &&
-           narrow_jitter(lines, rows, fits))
-        continue;
+    if (!has_room(fits, rows, SHARE_OF_REPEATS))
+        make_room(lines, rows, fits);
 }
