@@ -19,9 +19,10 @@ typedef struct Problem {
     bool has_null_cells; /* walls anywhere */
     bool weights_agree;  /* all grids have `first_weights` */
     Weights first_weights;
-    double contrast;   /* the greatest ratio of two conductivities in a grid */
-    double anisotropy; /* the greatest ratio of a grid's two weights */
-    double stretch;    /* the weight across over the weight down, midway between the extremes */
+    double greatest_value; /* in size, of any grid of voids */
+    double contrast;       /* the greatest ratio of two conductivities in a grid */
+    double anisotropy;     /* the greatest ratio of a grid's two weights */
+    double stretch;        /* the weight across over the weight down, midway between the extremes */
 } Problem;
 
 bool subtract_datums(Problem *problem);

@@ -26,6 +26,7 @@ typedef enum GridKind {
 
 typedef struct RimCheck {
     uint64_t first_without_rim; /* the complement of that cell, or 0 */
+    uint64_t widest_band;       /* the greatest range of a grid that has a rim of whole numbers */
     uint32_t touches_wall;      /* some free cell does */
 } RimCheck;
 
@@ -44,6 +45,9 @@ typedef struct Rims {
 
 /* A plate that bends has no exact test. Few values come this near to whole numbers by chance. */
 #define MOST_BENT_ROUNDING 1e-4
+
+/* That of 32 bits. No raster's integers span more. */
+#define WIDEST_BAND 0x1p32
 
 PORTABLE void widen_range(ValueRange *range, double least, double greatest)
 {
@@ -130,6 +134,18 @@ PORTABLE void measure_data(const Rims *rims, Span span)
     }
 }
 
+PORTABLE void measure_band(const Rims *rims, size_t cell)
+{
+    uint32_t grid = (uint32_t)cell / rims->stencil.grid_cells;
+    if (!has_free_cell(&rims->regions, cell) || !begins_run(&rims->regions, cell) ||
+        rims->kinds[grid] != GRID_OF_VOIDS ||
+        rims->of_region[region_of(&rims->regions, cell)].has_fraction)
+        return;
+    double range = greatest_of(rims->data_ranges[grid]) - least_of(rims->data_ranges[grid]);
+    if (range <= WIDEST_BAND)
+        atomic_raise64(&rims->check->widest_band, (uint64_t)range);
+}
+
 /* Whether a cell's flows would balance, but for the weights' last bits, if all were rounded. */
 PORTABLE bool balances_if_rounded(const Rims *rims, uint32_t grid, size_t cell)
 {
@@ -197,6 +213,7 @@ PORTABLE void tidy_cell(const Rims *rims, size_t cell)
     PASS(INDEX, measure_rim, Rims)                                                                 \
     PASS(INDEX, check_rim, Rims)                                                                   \
     PASS(SPAN, measure_data, Rims, CPU_GRAIN, 0)                                                   \
+    PASS(INDEX, measure_band, Rims)                                                                \
     PASS(INDEX, find_fraction, Rims)                                                               \
     PASS(INDEX, tidy_cell, Rims)
 RIM_PASSES(DECLARE_PASS)

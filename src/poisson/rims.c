@@ -13,7 +13,8 @@
  * near a whole number would spoil the differences between cells, which are far smaller than the
  * range that the solver's accuracy follows. So a region is rounded as a whole or not at all, and
  * only if that gives the exact solution: the flows of the whole numbers must balance in every cell,
- * or a plate must be straight. Where conductivities differ, nothing is rounded.
+ * or a plate must be straight. Where conductivities differ, nothing is rounded. Whole numbers that
+ * span millions are solved to a finer tolerance, or the error could not be told from a fraction.
  */
 #include "poisson/rims.h"
 
@@ -27,6 +28,9 @@
 
 /* That of the default tolerance. A rough solution is smooth, and must not be cut into terraces. */
 #define COARSEST_ROUNDING 1e-7
+
+/* Rounding is sure to find the whole numbers if the error is within this. */
+#define ROUNDABLE_ERROR 0.25
 
 RIM_PASSES(DEFINE_CPU_PASS)
 
@@ -68,6 +72,34 @@ bool check_rims(Problem *problem)
     return !check.first_without_rim || refuse_region(problem, ~check.first_without_rim);
 }
 
+static bool measure_ranges(const Problem *problem, Rims *rims)
+{
+    Workspace *device = problem->device;
+    if (!rims_open(problem, rims))
+        return false;
+    rims->data_ranges = ALLOCATE_ZEROED(device, ValueRange, problem->stencil.grids);
+    rims->kinds = UPLOAD(device, uint8_t, problem->kinds, problem->stencil.grids);
+    return rims->data_ranges && rims->kinds &&
+           RUN_PASS(device, measure_data, rims, stencil_cells(&problem->stencil));
+}
+
+bool tighten_for_whole_numbers(const Problem *problem, double *tolerance)
+{
+    Workspace *device = problem->device;
+    double accuracy = ERROR_PER_TOLERANCE * *tolerance;
+    if (accuracy > COARSEST_ROUNDING || accuracy * 2 * problem->greatest_value <= ROUNDABLE_ERROR)
+        return true;
+    Rims rims;
+    RimCheck check;
+    if (!measure_ranges(problem, &rims) || !(rims.check = ALLOCATE_ZEROED(device, RimCheck, 1)) ||
+        !RUN_PASS(device, measure_band, &rims, stencil_cells(&problem->stencil)) ||
+        !workspace_copy(device, &check, rims.check, sizeof check))
+        return false;
+    rims_close(problem, &rims);
+    *tolerance /= fmax(accuracy * (double)check.widest_band / ROUNDABLE_ERROR, 1);
+    return true;
+}
+
 bool tidy_solution(const Problem *problem)
 {
     Workspace *device = problem->device;
@@ -76,16 +108,12 @@ bool tidy_solution(const Problem *problem)
     if (!memchr(kinds, GRID_OF_VOIDS, grids) && !memchr(kinds, GRID_OF_FLOWS, grids))
         return true;
     Rims rims;
-    if (!rims_open(problem, &rims))
+    if (!measure_ranges(problem, &rims))
         return false;
-    rims.data_ranges = ALLOCATE_ZEROED(device, ValueRange, grids);
-    rims.kinds = UPLOAD(device, uint8_t, kinds, grids);
     rims.clamp = problem->options->clamp;
     rims.is_plate = problem->options->biharmonic;
     rims.accuracy = LESSER(ERROR_PER_TOLERANCE * problem->options->tolerance, COARSEST_ROUNDING);
-    if (!rims.data_ranges || !rims.kinds ||
-        !RUN_PASS(device, measure_data, &rims, stencil_cells(&problem->stencil)) ||
-        !RUN_PASS(device, find_fraction, &rims, stencil_cells(&problem->stencil)) ||
+    if (!RUN_PASS(device, find_fraction, &rims, stencil_cells(&problem->stencil)) ||
         !RUN_PASS(device, tidy_cell, &rims, stencil_cells(&problem->stencil)))
         return false;
     rims_close(problem, &rims);

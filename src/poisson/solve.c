@@ -149,6 +149,8 @@ static bool choose_scales(Problem *problem, const SumTerms *surveys, GridScale *
         problem->kinds[grid] = survey[GREATEST_SOURCE] > 0 ? GRID_WITH_SOURCE
                                : conducts_evenly(survey)   ? GRID_OF_VOIDS
                                                            : GRID_OF_FLOWS;
+        if (problem->kinds[grid] == GRID_OF_VOIDS)
+            problem->greatest_value = fmax(problem->greatest_value, survey[GREATEST_VALUE]);
         is_even &= conducts_evenly(survey);
         problem->has_free_cells |= survey[FREE_CELLS] > 0 && !scale.is_empty;
         problem->has_null_cells |= survey[CLOSED_CELLS] > 0 || scale.is_empty;
@@ -285,10 +287,12 @@ bool poisson_solve(Workspace *device, Workspace *host, const Grids *grids,
     monitor_enter(workspace_monitor(device), PHASE_COMPUTE);
     if (grids->count == 0 || grids->width == 0 || grids->height == 0)
         return true;
-    Problem problem = {.device = device, .host = host, .grids = grids, .options = options};
+    SolverOptions own = *options;
+    Problem problem = {.device = device, .host = host, .grids = grids, .options = &own};
     if (!problem_open(&problem))
         return false;
-    if (problem.has_free_cells && !(solve_problem(&problem, outcome) && tidy_solution(&problem)))
+    if (problem.has_free_cells && !(tighten_for_whole_numbers(&problem, &own.tolerance) &&
+                                    solve_problem(&problem, outcome) && tidy_solution(&problem)))
         return false;
     Preparation cells = {.cells = grids->roles, .value = grids->value};
     if (problem.has_null_cells &&

@@ -118,6 +118,7 @@ VARIANTS = {
     "biharmonic": grid(fill="biharmonic"),
     "harmonic voids": variant("gpu_fill_voids", "'{NULL,1,NULL,3}'", fill="harmonic"),
     "a plate with thin walls": variant("gpu_poisson", "'maze'", fill="biharmonic", absent="wall"),
+    "a wide band": variant("gpu_fill_voids", "'{0,NULL,100000000}'"),
     "a flimsy plate": variant(
         "gpu_poisson", "'maze'", fill="biharmonic", absent="wall", dx=1000, dy=1
     ),

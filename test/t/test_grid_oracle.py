@@ -198,16 +198,18 @@ class TestAgainstScipy(GridTest):
         for options in ({"fill": "biharmonic"}, *({"method": method} for method in METHODS)):
             self.on_each_device(compare, options, **options)
 
-    def test_jittered_lattices_with_islands_on_both_axes(self):
-        """Either axis could also be read as two islands, or by its jitter, with far more cells."""
+    def test_jittered_lattices_with_islands_of_lines(self):
+        """One axis could be read as a few islands, if the other's jitter were taken for lines."""
         chance = np.random.default_rng(0)
         lines, cells = [], 0
         for grid in range(400):
-            steps = [[0, 1, *10 ** chance.uniform(0, 2.2, chance.integers(4))] for _ in "xy"]
-            across, down = (np.cumsum(np.array(axis, int)) for axis in steps)
+            steps = [
+                [0, 1, *10 ** chance.uniform(0, most, chance.integers(4))] for most in (1, 3.5)
+            ]
+            across, down = (np.cumsum(np.array(axis, int)) for axis in steps[:: (-1) ** grid])
             cells += (across[-1] + 1) * (down[-1] + 1)
             places = np.array(np.meshgrid(across, down), float).reshape(2, -1)
-            jitter = chance.integers(-1, 2, places.shape) * 10 ** chance.uniform(-9, -5, (2, 1))
+            jitter = chance.integers(-1, 2, places.shape) * 10 ** chance.uniform(-7, -5, (2, 1))
             lines += [f"{grid},{x},{y},1\n" for x, y in ((places + jitter) * 0.7).T]
         self.sql.run("CREATE TABLE islands (g int, x float8, y float8, value int)")
         self.sql.copy_csv("islands", lines)

@@ -212,14 +212,14 @@ class TestVoids(GridTest):
             plane = -2e9 + across * x + down * y
             self.on_each_device(check, plane, np.where(void, np.nan, plane), across=across)
 
-    def test_an_even_slope_across_a_whole_int32_band_needs_a_finer_tolerance(self):
+    def test_an_even_slope_across_a_whole_int32_band_comes_out_whole(self):
         y, x = np.indices((40, 50))
         plane = -2e9 + 50_000_017 * x + 40_000_003 * y
         value = np.where(np.pad(np.ones((36, 46), bool), 2), np.nan, plane)
 
         def check(session):
             for fill in ("harmonic", "spline", "biharmonic"):
-                answer = fill_voids(session, value, fill=fill, tolerance=1e-11)
+                answer = fill_voids(session, value, fill=fill)
                 np.testing.assert_array_equal(answer, plane)
 
         self.on_each_device(check)

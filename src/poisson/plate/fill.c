@@ -7,7 +7,7 @@
  *
  * The cells that gpu_fill_voids leaves NULL are walls, but the ground goes on under them, and so
  * does a bare plate. Cut off there, it would be a maze of loose slabs among scattered data, each
- * with a slope from its own few cells. On real terrain that is both slower and up to 40% further
+ * with a slope from its own few cells. On real terrain that is both slower and up to 44% further
  * from the truth. A taut plate is never loose, and gains nothing by it.
  */
 #include "engine/cpu_sum.h"

@@ -14,8 +14,8 @@
  *
  * Walls can make the cycle slow, and there are two remedies that cost more: levels that are cut
  * along the walls (sheets.c), and then the exact inverse (factor.c). Nothing tells beforehand which
- * a plate needs. So each is taken up when the iterations have cost as much as it would, which
- * wastes at most half the time. With the inverse, a round takes two or three iterations.
+ * a plate needs. So each is taken up when the iterations have cost about as much as it would. With
+ * the inverse, a round takes two or three iterations.
  *
  * A flimsy plate is factored at once. Its weakest terms are below the rounding of the strongest
  * forces, which conjugate gradients would carry along in their residual. So each of its steps
