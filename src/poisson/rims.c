@@ -49,6 +49,14 @@ static void rims_close(const Problem *problem, const Rims *rims)
     RELEASE(problem->device, rims->of_region, rims->check, rims->data_ranges, rims->kinds);
 }
 
+static bool close_with_check(const Problem *problem, const Rims *rims, RimCheck *check)
+{
+    if (!workspace_copy(problem->device, check, rims->check, sizeof *check))
+        return false;
+    rims_close(problem, rims);
+    return true;
+}
+
 bool refuse_region(const Problem *problem, uint64_t cell)
 {
     return monitor_refuse(workspace_monitor(problem->device), SQLSTATE_INVALID_VALUE,
@@ -65,9 +73,8 @@ bool check_rims(Problem *problem)
     RimCheck check;
     if (!rims_open(problem, &rims) || !(rims.check = ALLOCATE_ZEROED(device, RimCheck, 1)) ||
         !RUN_PASS(device, check_rim, &rims, stencil_cells(&problem->stencil)) ||
-        !workspace_copy(device, &check, rims.check, sizeof check))
+        !close_with_check(problem, &rims, &check))
         return false;
-    rims_close(problem, &rims);
     problem->has_walls = check.touches_wall;
     return !check.first_without_rim || refuse_region(problem, ~check.first_without_rim);
 }
@@ -93,9 +100,8 @@ bool tighten_for_whole_numbers(const Problem *problem, double *tolerance)
     RimCheck check;
     if (!measure_ranges(problem, &rims) || !(rims.check = ALLOCATE_ZEROED(device, RimCheck, 1)) ||
         !RUN_PASS(device, measure_band, &rims, stencil_cells(&problem->stencil)) ||
-        !workspace_copy(device, &check, rims.check, sizeof check))
+        !close_with_check(problem, &rims, &check))
         return false;
-    rims_close(problem, &rims);
     *tolerance /= fmax(accuracy * (double)check.widest_band / ROUNDABLE_ERROR, 1);
     return true;
 }

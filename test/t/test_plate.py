@@ -302,3 +302,22 @@ class TestPlate(GridTest):
             np.testing.assert_allclose(notched, whole, rtol=0, atol=1e-7 * abs(whole).max())
 
         self.on_each_device(solve)
+
+    def test_the_globes_curve_tilts_nothing_that_is_loose(self):
+        """A small grid is all but flat. What a plane leaves loose may differ, but not wildly."""
+        y, x = np.indices((20, 24))
+        rubble = random_problem(3, x.shape, 0.2, 0.3, source=False)
+        options = options_of({"fill": "biharmonic", "absent": "wall"})
+        query = f"SELECT value FROM gpu_poisson('cells', {options})"
+
+        def solve(session, held, most):
+            answer = np.array(session.run(query), float).ravel()
+            assert np.nanquantile(abs(answer - held), 0.9) < 1e-3 * most
+            assert abs(answer).max() < 5 * most
+
+        for problem in (rubble, known(hills(x.shape), y == 7)):
+            load_cells(self.sql, [problem])
+            self.sql.run("UPDATE cells SET x = 1e-4 * x, y = 60 + 1e-4 * y")
+            self.sql.run("ALTER TABLE cells RENAME x TO lon; ALTER TABLE cells RENAME y TO lat")
+            held = in_many_digits(replace(problem, dx=0.5))[problem.present]
+            self.on_each_device(solve, held, np.nanmax(abs(held)))

@@ -8,7 +8,9 @@
  * smaller than the heights that cause them.
  *
  * On a sphere the rows narrow, and the second derivatives are the covariant ones. With a tension of
- * 1 / radius^2 added, the energy's minimum makes the square of the sphere's Laplacian 0.
+ * 1 / radius^2 added, the energy's minimum makes the square of the sphere's Laplacian 0. But a
+ * slope then counts as a very slight bend. A loose part would tilt by thousands of times the data's
+ * range, if that let it cancel a real bend. So a fill's edges have a tension that is as slight.
  */
 #pragma once
 
@@ -27,7 +29,8 @@ typedef struct PlateRow {
     double tension;
     double width; /* as a share of the widest row's */
     double inverse_width;
-    double tilt; /* how much a slope from row to row bends a narrowing row */
+    double tilt;      /* how much a slope from row to row bends a narrowing row */
+    double edge_pull; /* of a first difference along an edge or a wall, up to the next row */
 } PlateRow;
 
 /*
@@ -122,7 +125,8 @@ PORTABLE PlateRow plate_row(Weights weights, double width, double next_width, do
                     tension,
                     width,
                     1 / width,
-                    weights.down / along};
+                    weights.down / along,
+                    0};
     return row;
 }
 
@@ -225,21 +229,37 @@ PORTABLE double bending_force(Spot spot)
     return along[0] + along[1] + twist * (spot.is_curved ? READ(spot.row->inverse_width) : 1);
 }
 
+/* Whether a cell's faces that cross this side's are both open. */
+PORTABLE bool is_open_across(uint8_t cell, int side)
+{
+    return side < NORTH ? are_open(cell, NORTH, SOUTH) : are_open(cell, WEST, EAST);
+}
+
+/* A line of cells has no bend across it to cancel, so it is left alone. */
+PORTABLE double edge_pull_to(Spot spot, int side)
+{
+    Spot next = spot_beyond(spot, side);
+    uint8_t either = byte_at(spot) | byte_at(next);
+    unsigned across = side < NORTH ? OPEN(NORTH) | OPEN(SOUTH) : OPEN(WEST) | OPEN(EAST);
+    if (!(either & across) || is_open_across(byte_at(spot) & byte_at(next), side))
+        return 0;
+    bool is_of_row_above = side == NORTH || (side < NORTH && !(either & OPEN(SOUTH)));
+    return READ(spot.row[-(int)is_of_row_above].edge_pull);
+}
+
 /* The weight of the first difference over an open face, with this share of the slack. */
 PORTABLE double pull_to(Spot spot, int side, double slack_share)
 {
     Spot next = spot_beyond(spot, side);
     const float *slack = spot.plate->slack;
     double tension = READ(spot.row->tension);
-    if (slack) {
-        /* A face along an edge has half, so that a rectangle is levelled alike along both axes. */
-        uint8_t both = byte_at(spot) & byte_at(next);
-        bool is_inner = side < NORTH ? are_open(both, NORTH, SOUTH) : are_open(both, WEST, EAST);
-        tension += (is_inner ? 1 : 0.5) * slack_share *
+    /* A face along an edge has half, so that a rectangle is levelled alike along both axes. */
+    if (slack)
+        tension += (is_open_across(byte_at(spot) & byte_at(next), side) ? 1 : 0.5) * slack_share *
                    GREATER(READ(slack[spot.cell]), READ(slack[next.cell]));
-    }
-    return tension * (side < NORTH ? READ(spot.row->face_x)
-                                   : READ((side == NORTH ? next : spot).row->face_y));
+    double pull = tension * (side < NORTH ? READ(spot.row->face_x)
+                                          : READ((side == NORTH ? next : spot).row->face_y));
+    return spot.plate->is_curved ? pull + edge_pull_to(spot, side) : pull;
 }
 
 /* A plate with springs has no walls, and at least two rows and two columns. */

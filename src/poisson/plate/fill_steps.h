@@ -115,9 +115,12 @@ PORTABLE void weigh_plate_row(const PlateFill *fill, size_t row)
     bool is_last = (row + 1) % fill->plate.height == 0;
     fill->rows[row] = plate_row(grid->weights, widths ? widths[row] : 1,
                                 widths ? widths[row + !is_last] : 1, 1, grid->tension);
-    if (!widths)
-        *(grid->weights.across < 1 ? &fill->rows[row].face_x : &fill->rows[row].face_y) /=
-            slack_scale(grid);
+    PlateRow *made = &fill->rows[row];
+    if (widths)
+        made->edge_pull = grid->weights.across * grid->weights.down *
+                          fabs(widths[row + !is_last] - widths[row]) / (widths[row] * widths[row]);
+    else
+        *(grid->weights.across < 1 ? &made->face_x : &made->face_y) /= slack_scale(grid);
 }
 
 PORTABLE bool holds_plate(const PlateFill *fill, size_t cell)
