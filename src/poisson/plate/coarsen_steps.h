@@ -95,9 +95,9 @@ PORTABLE void weigh_plate_cell(const Coarsening *step, size_t cell)
     double narrowing = own & OPEN(SOUTH) ? widening_to(spot, SOUTH) * row->inverse_width : 0;
     double tension = narrowing * narrowing * row->bend_y / row->face_y;
     if (moves[EAST])
-        found.pull_x = (float)(pull_to(spot, EAST, 1) + tension * row->face_x);
+        found.pull_x = (float)(whole_pull_to(spot, EAST, 1) + tension * row->face_x);
     if (moves[SOUTH])
-        found.pull_y = (float)(pull_to(spot, SOUTH, 1) + tension * row->face_y);
+        found.pull_y = (float)(whole_pull_to(spot, SOUTH, 1) + tension * row->face_y);
     step->made.stiffness[cell] = found;
 }
 

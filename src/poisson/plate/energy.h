@@ -257,9 +257,24 @@ PORTABLE double pull_to(Spot spot, int side, double slack_share)
     if (slack)
         tension += (is_open_across(byte_at(spot) & byte_at(next), side) ? 1 : 0.5) * slack_share *
                    GREATER(READ(slack[spot.cell]), READ(slack[next.cell]));
-    double pull = tension * (side < NORTH ? READ(spot.row->face_x)
-                                          : READ((side == NORTH ? next : spot).row->face_y));
-    return spot.plate->is_curved ? pull + edge_pull_to(spot, side) : pull;
+    return tension * (side < NORTH ? READ(spot.row->face_x)
+                                   : READ((side == NORTH ? next : spot).row->face_y));
+}
+
+PORTABLE double whole_pull_to(Spot spot, int side, double slack_share)
+{
+    return pull_to(spot, side, slack_share) +
+           (spot.plate->is_curved ? edge_pull_to(spot, side) : 0);
+}
+
+PORTABLE double edge_force(Spot spot)
+{
+    double force = 0;
+    UNROLLED
+    for (int side = 0; side < SIDES; side++)
+        if (byte_at(spot) & OPEN(side))
+            force -= edge_pull_to(spot, side) * rise_to(spot, side);
+    return force;
 }
 
 /* A plate with springs has no walls, and at least two rows and two columns. */
@@ -294,7 +309,8 @@ PORTABLE double plate_force(const Plate *plate, const double *heights, size_t ce
     Spot spot = spot_at(plate, heights, cell);
     Spot curved = spot;
     curved.is_curved = true;
-    double force = plate->is_curved ? bending_force(curved) : bending_force(spot);
+    double force =
+        plate->is_curved ? bending_force(curved) + edge_force(curved) : bending_force(spot);
     UNROLLED
     for (int side = 0; side < SIDES; side++)
         if ((plate->is_taut || plate->slack) && (byte_at(spot) & OPEN(side)))

@@ -183,9 +183,10 @@ static int terms_at(const Plate *plate, size_t cell, double slack_share,
             (TermRow){row->twist, {cell, cell + 1, below, below + 1}, {own, -own, -next, next}};
     }
     if (byte & OPEN(EAST))
-        terms[count++] = (TermRow){pull_to(spot, EAST, slack_share), {cell, cell + 1}, {1, -1}};
+        terms[count++] =
+            (TermRow){whole_pull_to(spot, EAST, slack_share), {cell, cell + 1}, {1, -1}};
     if (byte & OPEN(SOUTH))
-        terms[count++] = (TermRow){pull_to(spot, SOUTH, slack_share), {cell, below}, {1, -1}};
+        terms[count++] = (TermRow){whole_pull_to(spot, SOUTH, slack_share), {cell, below}, {1, -1}};
     return count;
 }
 
