@@ -2,15 +2,18 @@
 #pragma once
 
 #include "poisson/plate/cycle.h"
+#include "poisson/plate/factor.h"
 #include "poisson/plate/solver_steps.h"
 #include "poisson/problem.h"
 
 typedef struct PlateSolver {
     const Problem *problem; /* for its workspaces, options, sums and names */
     PlateCycle cycle;
+    PlateFactor factor; /* it takes the cycle's place, once it has rows */
     PlateIteration cg;
     uint64_t iterations;
-    double done; /* the share of all its runs that has been reported */
+    uint64_t factors_at; /* the iteration at which the plate is factored, once that is planned */
+    double done;         /* the share of all its runs that has been reported */
 } PlateSolver;
 
 /* `heights` has the fixed cells' heights, which are at most about 1, and a guess at the others. */
