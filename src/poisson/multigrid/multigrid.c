@@ -27,6 +27,9 @@
 #define TRUSTED_ANISOTROPY 300
 #define LATTICE_RATIO 1e8
 
+/* Lattices get half as long to prove themselves where aggregates must be built anyway. */
+#define TRIAL_ITERATIONS 4
+
 MULTIGRID_PASSES(DEFINE_CPU_PASS)
 
 typedef struct Solver {
@@ -138,6 +141,7 @@ static bool solve(Solver *solver)
     bool tries_lattices = problem->contrast * problem->anisotropy <= LATTICE_RATIO;
     bool trusts_lattices = !problem->has_walls && problem->contrast <= TRUSTED_CONTRAST &&
                            problem->anisotropy <= TRUSTED_ANISOTROPY;
+    solver->cg.window = trusts_lattices ? TRIAL_ITERATIONS : TRIAL_ITERATIONS / 2;
     if (!solver->cg.steps || (tries_lattices && !solve_on_lattices(solver)))
         return false;
     if ((!trusts_lattices || solver->status.unsolved_grid) &&

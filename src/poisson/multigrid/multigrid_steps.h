@@ -3,12 +3,8 @@
 
 #include "poisson/convergence_steps.h"
 
-/*
- * A grid is slow if, after this many iterations, a step still has this share of the earlier step's
- * energy (the square of its A-norm).
- */
-#define SLOW_WINDOW 4
-#define SLOW_ENERGY_SHARE 0.08
+/* A grid is slow if its steps keep this share of their A-norm from one iteration to the next. */
+#define SLOW_SHARE 0.73
 
 /*
  * Dot products of the correction z (the preconditioned residual), the last direction p and the
@@ -33,6 +29,7 @@ typedef struct ConjugateGradients {
     const SumTerms *totals;
     BatchStatus *status;
     uint64_t iteration; /* since the direction was last 0 */
+    uint32_t window;    /* the iterations over which a grid is judged to be slow */
 } ConjugateGradients;
 
 PORTABLE double entry_of(const void *vector, size_t cell, bool is_float)
@@ -95,10 +92,12 @@ PORTABLE void choose_step(const ConjugateGradients *cg, size_t grid)
     step->alpha = moves ? slope / energy / convergence->stored_scale : 0;
 
     double step_norm = fabs(step->alpha) * sqrt(GREATER(energy, 0));
-    if (cg->iteration % SLOW_WINDOW != 1)
+    if (cg->iteration % cg->window != 1)
         return;
-    if (cg->iteration > 1 && !convergence->is_solved &&
-        !(step_norm < sqrt(SLOW_ENERGY_SHARE) * step->earlier_step_norm))
+    double slow_norm = step->earlier_step_norm;
+    for (uint32_t i = 0; i < cg->window; i++)
+        slow_norm *= SLOW_SHARE;
+    if (cg->iteration > 1 && !convergence->is_solved && !(step_norm < slow_norm))
         atomic_raise64(&cg->status->slow_grid, ~(uint64_t)grid);
     step->earlier_step_norm = step_norm;
 }
