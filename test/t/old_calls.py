@@ -508,10 +508,8 @@ CHANGED = [
     change("cells have no y", field("'unnamed_y'{}"), "y_column => ''"),
     Change("a thin plate with free edges", plate(f"'{{NULL,NULL,3,4,5}}', {BIHARMONIC}")),
     Change(
-        "spacings over a factor of 100 apart",
+        "a thin plate with free edges",
         field(f"'walled', {options(fill='biharmonic', absent='wall', dx=1, dy=200)}"),
-        field(f"'walled', {options(absent='wall', dx=1, dy=200)}"),
-        restores=False,
     ),
     Change("A grid with no value", plate("'{NULL,NULL}'")),
 ]

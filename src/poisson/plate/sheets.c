@@ -32,7 +32,7 @@ typedef struct Entries {
 
 static bool add_entry(Entries *entries, uint32_t row, uint32_t column, double weight)
 {
-    Entry *list = WITH_ROOM(entries->host, &entries->list, Entry, entries->count);
+    Entry *list = ROOM_FOR_ONE(entries->host, &entries->list, Entry, entries->count);
     if (list)
         list[entries->count++] = (Entry){row, column, weight};
     return list != NULL;
@@ -43,7 +43,7 @@ static bool merge_rows(const Terms *terms, SparseRows *matrix, uint32_t rows, ui
 {
     uint32_t *ends = ALLOCATE_ZEROED(terms->host, uint32_t, columns); /* of each one's last entry */
     uint32_t kept = 0;
-    for (uint32_t row = 0, at = 0; ends && row < rows && may_go_on(terms, row); row++) {
+    for (uint32_t row = 0, at = 0; ends && row < rows && goes_on(terms->host, row); row++) {
         matrix->starts[row] = kept;
         for (; at < matrix->starts[row + 1]; at++) {
             uint32_t column = matrix->columns[at];
@@ -72,11 +72,11 @@ static bool upload_rows(Workspace *device, const Terms *terms, Entries *entries,
                          ALLOCATE(host, double, entries->count)};
     if (!matrix.starts || !matrix.columns || !matrix.weights)
         return false;
-    for (size_t i = 0; i < entries->count && may_go_on(terms, i); i++)
+    for (size_t i = 0; i < entries->count && goes_on(terms->host, i); i++)
         matrix.starts[list[i].row + 2]++;
     for (uint32_t row = 0; row < rows; row++)
         matrix.starts[row + 2] += matrix.starts[row + 1];
-    for (size_t i = 0; i < entries->count && may_go_on(terms, i); i++) {
+    for (size_t i = 0; i < entries->count && goes_on(terms->host, i); i++) {
         uint32_t at = matrix.starts[list[i].row + 1]++;
         matrix.columns[at] = list[i].column;
         matrix.weights[at] = list[i].weight;
@@ -100,7 +100,7 @@ static bool tie_nodes(Workspace *device, const Terms *terms, PlateLevel *level)
     if (!floats)
         return false;
     float *bounds = floats + nodes;
-    for (size_t at = 0; at < terms->count && may_go_on(terms, at); at++) {
+    for (size_t at = 0; at < terms->count && goes_on(terms->host, at); at++) {
         const Term *term = &terms_list(terms)[at];
         for (int pair = 0; pair < CORNERS * CORNERS; pair++) {
             uint32_t row = term->nodes[pair / CORNERS];
@@ -202,23 +202,23 @@ static bool retire_pieces(Terms *terms, Entries *inverse)
     Term *list = terms_list(terms);
     for (uint32_t node = 0; node < nodes; node++)
         links[node] = node;
-    for (size_t at = 0; at < terms->count && may_go_on(terms, at); at++)
+    for (size_t at = 0; at < terms->count && goes_on(terms->host, at); at++)
         for (int i = 0; i < CORNERS; i++)
             if (list[at].nodes[i] != NO_NODE)
                 sets_unite(links, term_first_node(&list[at]), list[at].nodes[i]);
     for (uint32_t node = 0; node < nodes; node++)
         sizes[links[node] = links[links[node]]]++;
-    for (size_t at = 0; at < terms->count && may_go_on(terms, at); at++) {
+    for (size_t at = 0; at < terms->count && goes_on(terms->host, at); at++) {
         uint32_t *last = &latest[links[term_first_node(&list[at])]];
         earlier[at] = *last;
         *last = (uint32_t)at + 1;
     }
     for (uint32_t node = 0; node < nodes; node++)
-        if (!may_go_on(terms, node) || (sizes[node] <= PIECE_NODES && latest[node] &&
-                                        !invert_piece(terms, latest[node], earlier, inverse)))
+        if (!goes_on(terms->host, node) || (sizes[node] <= PIECE_NODES && latest[node] &&
+                                            !invert_piece(terms, latest[node], earlier, inverse)))
             return false;
     size_t kept = 0;
-    for (size_t at = 0; at < terms->count && may_go_on(terms, at); at++)
+    for (size_t at = 0; at < terms->count && goes_on(terms->host, at); at++)
         if (sizes[links[term_first_node(&list[at])]] > PIECE_NODES)
             list[kept++] = list[at];
     terms->count = kept;
@@ -243,7 +243,7 @@ static bool make_sheets(Workspace *device, Terms *terms, bool is_finest, PlateLe
     RELEASE(host, terms->list.memory, terms->springs.memory);
     *terms = coarse;
     for (uint32_t entry = 0; entry < CORNERS * nodes; entry++)
-        if (!may_go_on(terms, entry) ||
+        if (!goes_on(terms->host, entry) ||
             (parents[entry] != NO_NODE &&
              !(add_entry(&up, entry / CORNERS, parents[entry], shares[entry]) &&
                add_entry(&down, parents[entry], entry / CORNERS, shares[entry]))))

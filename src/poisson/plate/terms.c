@@ -11,12 +11,12 @@
 
 static Term *add_term(Terms *terms, Term term)
 {
-    Term *list = WITH_ROOM(terms->host, &terms->list, Term, terms->count);
+    Term *list = ROOM_FOR_ONE(terms->host, &terms->list, Term, terms->count);
     if (!list)
         return NULL;
     if (term.kind == SPRINGS) {
         term.springs = terms->spring_count++;
-        Springs *springs = WITH_ROOM(terms->host, &terms->springs, Springs, term.springs);
+        Springs *springs = ROOM_FOR_ONE(terms->host, &terms->springs, Springs, term.springs);
         if (!springs)
             return NULL;
         springs[term.springs] = (Springs){{0}};
@@ -50,7 +50,7 @@ bool terms_of_cells(Terms *terms, const Material *finest, const uint8_t *cells)
             if (!add_term(terms, term))
                 return false;
         }
-        if (!may_go_on(terms, cell))
+        if (!goes_on(terms->host, cell))
             return false;
     }
     return true;
@@ -106,13 +106,13 @@ static bool number_parents(const Cutting *cutting)
     const Terms *fine = cutting->fine;
     uint32_t *parents = cutting->parents;
     size_t count = (size_t)CORNERS * fine->node_count;
-    for (size_t entry = 0; entry < count && may_go_on(fine, entry); entry++)
+    for (size_t entry = 0; entry < count && goes_on(fine->host, entry); entry++)
         parents[entry] = (uint32_t)entry;
     uint32_t entries[REACH][REACH];
-    for (size_t i = 0; i < fine->count && may_go_on(fine, i); i++)
+    for (size_t i = 0; i < fine->count && goes_on(fine->host, i); i++)
         find_entries(cutting, &terms_list(fine)[i], true, entries);
     /* A link leads to an earlier entry, which has its number by then. */
-    for (size_t entry = 0; entry < count && may_go_on(fine, entry); entry++)
+    for (size_t entry = 0; entry < count && goes_on(fine->host, entry); entry++)
         parents[entry] = cutting->shares[entry] == 0 ? NO_NODE
                          : parents[entry] == entry   ? cutting->coarse->node_count++
                                                      : parents[parents[entry]];
@@ -130,7 +130,7 @@ static Term *term_like(Cutting *cutting, const Term *wanted)
         if (term->kind == wanted->kind && !memcmp(term->nodes, wanted->nodes, sizeof term->nodes))
             return term;
     }
-    earlier = WITH_ROOM(coarse->host, &cutting->earlier, uint32_t, coarse->count);
+    earlier = ROOM_FOR_ONE(coarse->host, &cutting->earlier, uint32_t, coarse->count);
     if (!earlier)
         return NULL;
     earlier[coarse->count] = *latest;
@@ -215,11 +215,11 @@ static bool soften_all(const Terms *terms, const PlateLevel *level)
     if (!bounds)
         return false;
     const Term *list = terms_list(terms);
-    for (size_t at = 0; at < terms->count && may_go_on(terms, at); at++)
+    for (size_t at = 0; at < terms->count && goes_on(terms->host, at); at++)
         for (int i = 0; i < term_size(list[at].kind) && list[at].kind != SPRINGS; i++)
             for (int j = 0; j < term_size(list[at].kind); j++)
                 bounds[list[at].nodes[i]] += fabs(term_entry(terms, &list[at], i, j));
-    for (size_t at = 0; at < terms->count && may_go_on(terms, at); at++) {
+    for (size_t at = 0; at < terms->count && goes_on(terms->host, at); at++) {
         if (list[at].kind != SPRINGS)
             continue;
         double limits[CORNERS];
@@ -243,7 +243,7 @@ bool terms_coarsen(const Terms *fine, const PlateLevel *level, Terms *coarse, ui
         !(cutting.latest = ALLOCATE_ZEROED(fine->host, uint32_t, coarse->node_count)))
         return false;
     for (size_t i = 0; i < fine->count; i++)
-        if (!may_go_on(fine, i) || !pass_term_down(&cutting, &terms_list(fine)[i]) ||
+        if (!goes_on(fine->host, i) || !pass_term_down(&cutting, &terms_list(fine)[i]) ||
             !join_parents(&cutting, &terms_list(fine)[i]))
             return false;
     RELEASE(fine->host, cutting.latest, cutting.earlier.memory, cutting.is_joined);

@@ -1,6 +1,8 @@
 /* A level of the plate as a list of the terms of its energy, on the host (see sheets.c). */
 #pragma once
 
+#include "engine/growing_list.h"
+#include "engine/long_loop.h"
 #include "poisson/plate/coarsen_steps.h"
 
 #define NO_NODE UINT32_MAX
@@ -72,17 +74,6 @@ static inline double term_entry(const Terms *terms, const Term *term, int i, int
         {1, -2, 1}, {1, -2, 1}, {1, -1, -1, 1}, {1, -1}, {1, -1}};
     return term->kind == SPRINGS ? term_springs(terms, term)->of[spring_between(i, j)]
                                  : term->weight * signs[term->kind][i] * signs[term->kind][j];
-}
-
-/* Makes room for one more item in a list. It starts large, so that a small list is allocated once.
- */
-#define WITH_ROOM(host, scratch, Type, count)                                                      \
-    EXTEND(host, scratch, Type, count, GREATER((count) + 1, 4096))
-
-/* For a loop over the terms or the nodes. */
-static inline bool may_go_on(const Terms *terms, size_t turn)
-{
-    return turn % 65536 != 0 || monitor_running(workspace_monitor(terms->host));
 }
 
 /* Those of the finest level, whose nodes are the cells. Its arrays are on the host. */
