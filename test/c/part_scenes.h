@@ -36,6 +36,14 @@ typedef struct PartScene {
 
 static PartScene scene;
 
+/* A lamp to one side. It has no depth in most families. */
+static struct Shadow {
+    double x; /* how far it falls from a part */
+    double y;
+    double depth;    /* the share of the light that it takes */
+    double penumbra; /* in pixels */
+} shadow;
+
 static int pick(int count)
 {
     return (int)between(&scene.dice, 0, count);
@@ -107,6 +115,20 @@ static void paint_body(Canvas *canvas, const Body *body, TruePose at, double gre
             float *pixel = &canvas->greys[y * canvas->width + x];
             double cover = fmin(fmax(depth_at(body, at, x, y) / 1.4 + 0.5, 0), 1);
             *pixel += (float)(cover * (grey - *pixel));
+        }
+}
+
+/* Darkens the ground, before the parts are laid on it. */
+static void cast_shadows(Canvas *canvas, const TruePose *parts, uint32_t count)
+{
+    for (int y = 0; shadow.depth > 0 && y < canvas->height; y++)
+        for (int x = 0; x < canvas->width; x++) {
+            double depth = -INFINITY;
+            for (const TruePose *at = parts; at < parts + count; at++)
+                if (hypot(x - shadow.x - at->x, y - shadow.y - at->y) < 1.5 * scene.body.radius)
+                    depth = fmax(depth, depth_at(&scene.body, *at, x - shadow.x, y - shadow.y));
+            double cover = (1 + erf(depth / shadow.penumbra / M_SQRT2)) / 2;
+            canvas->greys[y * canvas->width + x] = (float)(BACKGROUND * (1 - shadow.depth * cover));
         }
 }
 
@@ -185,6 +207,7 @@ static void draw_template(int margin)
     int half = (int)scene.body.radius + margin + 3;
     Canvas canvas = make_canvas(2 * half, 2 * half, BACKGROUND);
     TruePose at = {half + 0.3, half - 0.4, 0, 1};
+    cast_shadows(&canvas, &at, 1);
     paint_body(&canvas, &scene.body, at, scene.grey);
     Image picture = take_picture(canvas, 0, pick(3));
     cut_template(&picture, at, margin);
@@ -375,6 +398,43 @@ static void make_nearly_symmetric(void)
     open_row(1);
     add_row_of_parts(1, 0.02);
     finish_scene(3 + pick(6));
+}
+
+/*
+ * Nearly symmetric parts at any angle, or a pack of boxes, under the lamp that the template had too.
+ * A part is lighter than the ground, or darker than its shadow.
+ */
+static void make_shadowed(void)
+{
+    bool is_packed = pick(3) == 0;
+    choose_body(is_packed ? BOX : WAFER + pick(3), is_packed ? 22 : 30, is_packed ? 34 : 60);
+    double length = between(&scene.dice, 4, 8);
+    double radians = between(&scene.dice, 0, 2 * M_PI);
+    shadow = (struct Shadow){.x = length * cos(radians), .y = length * sin(radians)};
+    shadow.depth = between(&scene.dice, 0.25, 0.5);
+    shadow.penumbra = between(&scene.dice, 1.5, 2.5);
+    scene.grey = pick(2) ? between(&scene.dice, 215, 250) : between(&scene.dice, 10, 40);
+    open_row(3);
+    if (is_packed) {
+        int box[4];
+        find_box(&scene.body, (TruePose){.scale = 1}, box);
+        double gap = between(&scene.dice, 3, 6);
+        free(scene.canvas.greys);
+        scene.canvas = make_canvas(320, 240, BACKGROUND);
+        for (int row = 0; row < 3; row++)
+            for (int column = 0; column < 4; column++)
+                add_part((TruePose){50 + column * (box[2] - box[0] + 1 + gap),
+                                    50 + row * (box[3] - box[1] + 1 + gap), 0, 1});
+    } else {
+        scene.body.ratio = between(&scene.dice, 3.5, 7) / scene.body.radius;
+        scene.body.teeth = 8 + pick((int)scene.body.radius / 3);
+        add_row_of_parts(3, 0.02);
+    }
+    cast_shadows(&scene.canvas, scene.truth, scene.count);
+    for (uint32_t i = 0; i < scene.count; i++)
+        paint_body(&scene.canvas, &scene.body, scene.truth[i], scene.grey);
+    finish_scene(6 + pick(8));
+    shadow.depth = 0;
 }
 
 static void make_tightly_cropped(void)

@@ -48,6 +48,11 @@ typedef struct EdgePoint {
     uint16_t strength; /* its gradient's length */
 } EdgePoint;
 
+PORTABLE Vec2f normal_of(const EdgePoint *edge)
+{
+    return direction_of((float)edge->bearing / BEARINGS_PER_TURN);
+}
+
 /* Sorted by bearing, and then by pixel. */
 typedef struct Edges {
     EdgePoint *items;

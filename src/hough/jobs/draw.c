@@ -54,7 +54,7 @@ static void draw_outline(const Drawing *drawing, Pen pen, const DrawnMark *mark)
     FOR_EACH_ITEM (point, drawing->outlines[level]) {
         Vec2f at = moved(point->place, -1, centre);
         Vec2f half =
-            rotated(direction_of((float)point->bearing / BEARINGS_PER_TURN), vec2f(0, M_SQRT1_2));
+            rotated(normal_of(point), vec2f(0, M_SQRT1_2));
         if (is_running(drawing->canvas.host))
             stroke(&drawing->canvas, pen, mark, mark->scale * pixel, moved(at, -1, half),
                    moved(at, 1, half));

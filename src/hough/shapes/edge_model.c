@@ -50,15 +50,14 @@ static Edgel edgel_at(const TemplateLevel *level, Pixel pixel)
 {
     EdgePoint edge = edge_point_at(level->field, pixel.x, pixel.y);
     return (Edgel){moved(magnified(edge.place, level->step), -level->margin, vec2f(1, 1)),
-                   direction_of((float)edge.bearing / BEARINGS_PER_TURN)};
+                   normal_of(&edge)};
 }
 
 /* Whether a place is within the template, and not in its transparent part. */
 static bool is_shown(const TemplateLevel *level, Vec2f place)
 {
     const Image *mask = level->mask;
-    return LESSER(place.x, (float)level->size->width - 1 - place.x) > -level->overhang &&
-           LESSER(place.y, (float)level->size->height - 1 - place.y) > -level->overhang &&
+    return is_within(place, level->size->width, level->size->height, level->overhang) &&
            (!mask || mask->pixels[lroundf(place.y) * mask->width + lroundf(place.x)] > INT8_MAX);
 }
 

@@ -26,6 +26,12 @@
 /* Chance is sampled within a shape's average radius on the score's level. */
 #define CHANCE_REACH (SCORED_RADIUS + SCORED_RADIUS / 2.0F)
 
+/*
+ * Above the score's level, the blur mixes a thin part with its clutter. A fit there is held back so
+ * much that only what a good share of the points agree on moves it.
+ */
+#define COARSE_DAMPING 0.2
+
 /* The sums are the normal equations' lower triangle and right side, and the score. */
 enum {
     SUM_RIGHT = UNKNOWNS * (UNKNOWNS + 1) / 2,
@@ -93,7 +99,7 @@ PORTABLE float slope_at(const PosedModel *posed, Edgel edge)
     return dot(vec2f(gradient.x, gradient.y), edge.normal);
 }
 
-/* Finds the likeliest edge: strong, near, and twice as likely if its contrast is not reversed. */
+/* Finds the nearest edge. A stronger one beside it may as well be clutter. */
 PORTABLE Sighting seek_edge(const PosedModel *posed, Edgel edge)
 {
     enum { MIDDLE = SEARCH_REACH + 1, SAMPLES = 2 * MIDDLE + 1 };
@@ -121,17 +127,15 @@ PORTABLE Sighting seek_edge(const PosedModel *posed, Edgel edge)
     }
     float to_pixel = dot(moved(pixel, -1, edge.place), normal);
     Sighting seen = {NO_EDGE, 0, 0};
-    for (float best = 0; peaks; peaks &= peaks - 1) {
+    for (; peaks; peaks &= peaks - 1) {
         int32_t i = lowest_bit(peaks);
         float slope = fabsf(slopes[i]);
         float sign = copysignf(1, slopes[i]);
         float steps =
             (float)(i - MIDDLE) + parabola_peak(sign * slopes[i - 1], slope, sign * slopes[i + 1]);
         float distance = to_pixel + steps * (dx ? normal.x : normal.y);
-        float merit = (sign > 0 ? 2 : 1) * slope / (2 + distance * distance);
         Sighting other = {distance, slopes[i] / sqrtf(squares[i]), slope};
-        seen = merit > best ? other : seen;
-        best = GREATER(best, merit);
+        seen = fabsf(distance) < fabsf(seen.distance) ? other : seen;
     }
     seen.fit *= seen.fit * seen.fit * CLAMP(2 - fabsf(seen.distance) / posed->tolerance, 0, 1);
     return seen;
@@ -167,7 +171,7 @@ PORTABLE void add_point(const PosedModel *posed, const ModelPoint *point, float 
  * edges do not determine, such as the angle of a ring.
  */
 PORTABLE float move_pose(const ShapeSearch *search, const PosedModel *posed, const int64_t *sums,
-                         Pose *pose)
+                         double damping, Pose *pose)
 {
     Equations rows;
     for (int i = 0, sum = 0; i < UNKNOWNS; i++) {
@@ -175,7 +179,7 @@ PORTABLE float move_pose(const ShapeSearch *search, const PosedModel *posed, con
             rows[i][j] = rows[j][i] = (double)sums[sum++];
         rows[i][UNKNOWNS] = (double)sums[SUM_RIGHT + i];
     }
-    equations_eliminate(rows, DAMPING * (rows[MOVE_X][MOVE_X] + rows[MOVE_Y][MOVE_Y]) + 1);
+    equations_eliminate(rows, damping * (rows[MOVE_X][MOVE_X] + rows[MOVE_Y][MOVE_Y]) + 1);
     const float pixel = pose->scale / posed->size;
     const float units[UNKNOWNS] = {pixel, pixel, 1 / (posed->radius * (float)RADIANS_PER_TURN),
                                    pose->scale / posed->radius};
@@ -214,7 +218,8 @@ PORTABLE void fit_at_level(const ShapeSearch *search, bool is_fine, Candidate *c
         }
         team_add(sums, SUMS);
         candidate->score = (float)sums[SUM_SCORE] / (float)sums[SUM_WEIGHT];
-        float move = move_pose(search, &posed, sums, &candidate->pose);
+        bool is_coarse = candidate->level > scoring_level(&search->models, candidate->pose.scale);
+        float move = move_pose(search, &posed, sums, is_coarse ? COARSE_DAMPING : DAMPING, &candidate->pose);
         bool is_hopeless = !is_fine && candidate->score < PASSING_SHARE * search->min_score;
         if (fit > 0 && (is_hopeless || move < (is_fine ? 0.05F : 0.5F)))
             break;
@@ -252,12 +257,10 @@ PORTABLE bool runs_on(const PosedModel *posed, const ModelPoint *point, const Be
     Edgel beyond = {bend->beyond, scaled(point->edge.normal, seen.fit < 0 ? -1 : 1)};
     beyond = in_scene(posed, beyond);
     float least = STRENGTH_SHARE * seen.slope;
-    if (dot(bend->turned.normal, bend->turned.normal) == 0 || slope_at(posed, beyond) <= least ||
-        seek_edge(posed, beyond).fit < MIN_COSINE)
-        return false;
-    Sighting turned = seek_edge(posed, in_scene(posed, bend->turned));
-    return turned.fit == 0 ||
-           turned.slope <= GREATER(STRENGTH_SHARE * least, 2 * (float)posed->field->floor);
+    return dot(bend->turned.normal, bend->turned.normal) > 0 && slope_at(posed, beyond) > least &&
+           fabsf(slope_at(posed, in_scene(posed, bend->turned))) <=
+               GREATER(STRENGTH_SHARE * least, (float)posed->field->floor) &&
+           seek_edge(posed, beyond).fit >= MIN_COSINE;
 }
 
 /* A place near another, and within the picture. */
@@ -271,7 +274,7 @@ PORTABLE float random_place(float near, int32_t side, uint16_t bits)
 PORTABLE Support support_of(const PosedModel *posed, Sighting seen)
 {
     Support support = {(int8_t)rintf(seen.fit * INT8_MAX), 0,
-                       seen.fit > STRAIGHT_COSINE &&
+                       fabsf(seen.fit) > STRAIGHT_COSINE &&
                            DEVIATIONS * fabsf(seen.distance) < posed->tolerance};
     for (uint32_t slope = (uint32_t)seen.slope / GRADIENT_UNIT; slope; slope /= 2)
         support.contrast++;

@@ -124,6 +124,13 @@ static inline Vec2f centre_of(const Image *picture)
     return vec2f(floorf((float)picture->width / 2), floorf((float)picture->height / 2));
 }
 
+/* Whether a place is less than `overhang` beyond the centres of a picture's outermost pixels. */
+static inline bool is_within(Vec2f place, uint32_t width, uint32_t height, float overhang)
+{
+    return LESSER(place.x, (float)width - 1 - place.x) > -overhang &&
+           LESSER(place.y, (float)height - 1 - place.y) > -overhang;
+}
+
 /* The coarsest level on which something of this size still has `least` pixels, or level 0. */
 PORTABLE uint32_t level_for(float size, float least)
 {
@@ -162,6 +169,9 @@ PORTABLE uint32_t nearest_direction(Vec2f normal)
 /* The coarse vote of the method `auto`. It adds to the count of votes in the detections. */
 bool propose_by_coarse_vote(Workspaces spaces, const ShapeSearch *search, Candidates *candidates,
                             Detections *detections);
+
+/* Changes the picture's grey, if it shows a part with a shadow. It releases all other scratch. */
+bool remove_shadow(Workspace *scratch, Image *picture);
 
 /* Fills in `telling` and `pivot`, from the template's own pyramid and the origin's place in it. */
 bool find_symmetry(Workspace *host, const Pyramid *pyramid, Vec2f origin, EdgeModels *models);

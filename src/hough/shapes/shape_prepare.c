@@ -54,9 +54,7 @@ static bool fill_transparent(Workspace *scratch, const Image *mask, Image *pictu
     uint32_t pixels = width * picture->height;
     uint8_t *alphas = UPLOAD(scratch, uint8_t, mask->pixels, pixels);
     uint32_t *queue = ALLOCATE(scratch, uint32_t, pixels);
-    picture->pixels =
-        UPLOAD(scratch, uint8_t, picture->pixels, pixels * plane_count(picture->planes));
-    if (!alphas || !queue || !picture->pixels)
+    if (!alphas || !queue)
         return false;
     uint32_t count = 0;
     for (uint32_t pixel = 0; pixel < pixels; pixel++)
@@ -177,7 +175,9 @@ static bool read_template(Workspaces spaces, Workspace *scratch, Image picture, 
     /* The margin's mean tone could not carry between two planes. */
     picture.planes.has_fractions = false;
     Outline *shown = &shape->outlines[AS_SHOWN];
-    if ((mask && !fill_transparent(scratch, mask, &picture)) ||
+    size_t bytes = (size_t)picture.width * picture.height * plane_count(picture.planes);
+    if (!(picture.pixels = UPLOAD(scratch, uint8_t, picture.pixels, bytes)) ||
+        (mask && !fill_transparent(scratch, mask, &picture)) || !remove_shadow(scratch, &picture) ||
         !read_outline(spaces, scratch, &picture, mask, (BorderColour){0}, shown))
         return false;
     uint32_t points = shown->on_host.items->count;

@@ -56,17 +56,19 @@ typedef struct Selection {
 /* Which edges are counted. A small shape in a crowded picture may pass only by the last. */
 typedef enum Counted { EITHER_CONTRAST, SAME_CONTRAST, EXACT_EDGES, COUNTINGS } Counted;
 
-/* The edges that have some contrast or more. */
+/* Sums over the edges of some contrasts. */
 typedef struct Tally {
-    double share;     /* of the points' weight */
+    double weight;
     double successes; /* among their trials */
     double by_chance; /* among SAMPLE_SIZE */
 } Tally;
 
-typedef struct Tallies {
-    Tally of[COUNTINGS][CONTRASTS];
-    double trials;
-} Tallies;
+/* What chance makes of a candidate, by the counting that suits it best. */
+typedef struct Verdict {
+    double significance;
+    double margin; /* of its score over min_score, as a multiple of what chance could have added */
+    double shares[COUNTINGS];
+} Verdict;
 
 static int best_first(const void *first, const void *second)
 {
@@ -192,75 +194,54 @@ static double credit_of(Support support, Counted counted)
            INT8_MAX;
 }
 
-static Tallies tally_edges(EdgeModel model, const Evidence *evidence)
-{
-    Tallies tallies = {0};
-    double weights = 0;
-    for (uint32_t i = 0; i < model.count; i++) {
-        weights += model.items[i].weight;
-        tallies.trials += model.items[i].trials;
-    }
-    for (Counted counted = 0; counted < COUNTINGS; counted++) {
-        Tally *of = tallies.of[counted];
-        for (uint32_t i = 0; i < model.count; i++) {
-            double credit = credit_of(evidence->found[i], counted);
-            of[evidence->found[i].contrast].share += credit * model.items[i].weight / weights;
-            of[evidence->found[i].contrast].successes += credit * model.items[i].trials;
-        }
-        for (uint32_t i = 0; i < SAMPLE_SIZE; i++)
-            of[evidence->by_chance[i].contrast].by_chance +=
-                credit_of(evidence->by_chance[i], counted);
-        for (Tally *above = of + CONTRASTS - 1; above > of; above--)
-            above[-1] =
-                (Tally){above[-1].share + above->share, above[-1].successes + above->successes,
-                        above[-1].by_chance + above->by_chance};
-    }
-    return tallies;
-}
-
-/*
- * The points that an object lacks find edges by chance, which is taken one deviation higher: a
- * share of n trials has at most 1 / (2 sqrt(n)). `doubt` is how much of that is held against it.
- */
-static bool scores_beyond_chance(const Tallies *tallies, double min_score, double doubt)
-{
-    for (Counted counted = 0; counted < EXACT_EDGES; counted++)
-        for (const Tally *tally = tallies->of[counted]; tally < tallies->of[counted] + CONTRASTS;
-             tally++) {
-            double chance = tally->by_chance / SAMPLE_SIZE + 1 / (2 * sqrt(tallies->trials));
-            if (tally->share >= min_score + (1 - min_score) * chance * doubt)
-                return true;
-        }
-    return false;
-}
-
 /* The tests are those of each pose that differs from the others by a pixel of the score's level. */
-static double significance_of_pose(const ShapeSearch *search, const Candidate *candidate,
-                                   const Tallies *tallies)
+static double count_tests(const ShapeSearch *search, const Candidate *candidate)
 {
     const GradientField *field = &search->pyramid.fields[candidate->level];
     double radius = search->models.radius * candidate->pose.scale / (float)(1U << candidate->level);
     double angles = 1 + (search->max_angle - search->min_angle) * RADIANS_PER_TURN * radius;
     double scales = 1 + log((double)search->max_scale / search->min_scale) * radius;
-    double tests = (double)COUNTINGS * CONTRASTS * field->width * field->height * angles * scales;
-    double best = -INFINITY;
-    for (Counted counted = 0; counted < COUNTINGS; counted++) {
-        /*
-         * A piece of edge that is exact all along is so at both its ends, which is two trials.
-         * Exact edges also tell more poses apart, in x, in y and in the angle.
-         */
-        double times = counted == EXACT_EDGES ? 2 : 1;
-        double log_tests = log(tests * (times > 1 ? DEVIATIONS * DEVIATIONS * DEVIATIONS : 1));
-        for (const Tally *tally = tallies->of[counted]; tally < tallies->of[counted] + CONTRASTS;
-             tally++) {
-            /* The chance is only estimated, so it is taken one hit and one deviation higher. */
-            double chance = (tally->by_chance + 1 + sqrt(tally->by_chance + 1)) / SAMPLE_SIZE;
-            double log_tail = log_binomial_tail(round(times * tallies->trials),
-                                                floor(times * tally->successes), chance);
-            best = fmax(best, significance_of(log_tests, log_tail));
-        }
+    return (double)COUNTINGS * CONTRASTS * field->width * field->height * angles * scales;
+}
+
+static void weigh_edges(const ShapeSearch *search, EdgeModel model, const Evidence *evidence,
+                        Counted counted, Verdict *verdict)
+{
+    Tally of[CONTRASTS] = {0};
+    double weights = 0;
+    double trials = 0;
+    for (uint32_t i = 0; i < model.count; i++) {
+        double credit = credit_of(evidence->found[i], counted);
+        of[evidence->found[i].contrast].weight += credit * model.items[i].weight;
+        of[evidence->found[i].contrast].successes += credit * model.items[i].trials;
+        weights += model.items[i].weight;
+        trials += model.items[i].trials;
     }
-    return best;
+    for (const Support *found = evidence->by_chance; found < evidence->by_chance + SAMPLE_SIZE; found++)
+        of[found->contrast].by_chance += credit_of(*found, counted);
+    /*
+     * A piece of edge that is exact all along is so at both its ends, which is two trials. Exact
+     * edges also tell more poses apart, in x, in y and in the angle.
+     */
+    double times = counted == EXACT_EDGES ? 2 : 1;
+    double log_tests = log(count_tests(search, &evidence->candidate)) + (times - 1) * 3 * log(DEVIATIONS);
+    Tally sum = {0};
+    for (const Tally *tally = of + CONTRASTS; tally-- > of;) {
+        sum = (Tally){sum.weight + tally->weight, sum.successes + tally->successes,
+                      sum.by_chance + tally->by_chance};
+        if (tally->weight == 0)
+            continue;
+        /* The chance is only estimated, so it is taken one hit and one deviation higher. */
+        double chance = (sum.by_chance + 1 + sqrt(sum.by_chance + 1)) / SAMPLE_SIZE;
+        double log_tail = log_binomial_tail(round(times * trials), floor(times * sum.successes), chance);
+        verdict->significance = fmax(verdict->significance, significance_of(log_tests, log_tail));
+        /* What missing points find is a deviation higher too: 1 / (2 sqrt(n)) for n trials. */
+        double added = (1 - search->min_score) * (sum.by_chance / SAMPLE_SIZE + 1 / (2 * sqrt(trials)));
+        double above = sum.weight / weights - search->min_score;
+        if (counted != EXACT_EDGES && above >= 0)
+            verdict->margin = fmax(verdict->margin, added > 0 ? above / added : 1);
+    }
+    verdict->shares[counted] = sum.weight / weights;
 }
 
 /* Returns the candidate's significance, or 0 if it is no object. */
@@ -270,18 +251,18 @@ static double judge(Selection *selection, EdgeModel model, Evidence left)
     if (!drop_claimed(selection, model, &left) ||
         score_of(model, left.found, vec2f(0, 0)) < min_score)
         return 0;
-    Tallies tallies = tally_edges(model, &left);
-    double significance = significance_of_pose(selection->search, &left.candidate, &tallies);
-    double doubt =
-        1 / fmax(selection->clear, 1) / fmax(significance / LOOKALIKE_SIGNIFICANCE / 2, 1);
-    if (!is_meaningful(significance) ||
-        tallies.of[SAME_CONTRAST]->share < UNREVERSED_SHARE * tallies.of[EITHER_CONTRAST]->share ||
-        !scores_beyond_chance(&tallies, min_score, doubt) ||
-        (significance < LOOKALIKE_SIGNIFICANCE &&
-         !is_held_on_every_axis(model, left.found, min_score)))
+    Verdict verdict = {0};
+    for (Counted counted = 0; counted < COUNTINGS; counted++)
+        weigh_edges(selection->search, model, &left, counted, &verdict);
+    /* A likeness has one lookalike's evidence, and each clear object is worth as much. */
+    double lookalikes = verdict.significance / LOOKALIKE_SIGNIFICANCE;
+    if (!is_meaningful(verdict.significance) ||
+        verdict.shares[SAME_CONTRAST] < UNREVERSED_SHARE * verdict.shares[EITHER_CONTRAST] ||
+        verdict.margin * fmax(fmax(lookalikes, selection->clear) / 2, 1) < 1 ||
+        (lookalikes < 1 && !is_held_on_every_axis(model, left.found, min_score)))
         return 0;
-    selection->clear += scores_beyond_chance(&tallies, min_score, 1);
-    return significance;
+    selection->clear += verdict.margin >= 1;
+    return verdict.significance;
 }
 
 bool select_objects(Workspace *host, const Outline *outline, const ShapeSearch *search,
