@@ -62,12 +62,14 @@ static void level_ground(const GradientField *field, Edges edges, Image *picture
     float mean = means_of(field, edges, side, -INFINITY, INFINITY).tone;
     EdgeMeans own = means_of(field, edges, side, mean, INFINITY);
     EdgeMeans rest = means_of(field, edges, side, -INFINITY, mean);
-    bool has_shadow = own.tone - rest.tone > FAINT_SHARE * own.contrast &&
+    /* The rest have to move the mean as a quarter of the edges would, with a faint difference. */
+    bool has_shadow = own.tone - mean > FAINT_SHARE * FAINT_SHARE * own.contrast &&
                       norm_of(rest.normal) - norm_of(own.normal) > ONE_SIDED &&
                       rest.sharpness < RIVAL_SHARE * own.sharpness;
-    /* Beside a soft edge the tone has not yet settled, so the new one is nearer to the part's. */
+    /* Beside a soft edge the tone has not yet settled, so the new one is a little further on. */
+    float ground = rest.tone + FAINT_SHARE * (mean - rest.tone);
     for (size_t i = 0; has_shadow && i < (size_t)picture->width * picture->height; i++)
-        picture->pixels[i] = (uint8_t)(side * fmaxf(side * (float)picture->pixels[i], (rest.tone + mean) / 2));
+        picture->pixels[i] = (uint8_t)(side * fmaxf(side * (float)picture->pixels[i], ground));
 }
 
 /* A shadow that is too soft to have an edge on one level has one on a coarser. */
