@@ -27,10 +27,10 @@
 #define CHANCE_REACH (SCORED_RADIUS + SCORED_RADIUS / 2.0F)
 
 /*
- * Above the score's level, the blur mixes a thin part with its clutter. A fit there is held back so
- * much that only what a good share of the points agree on moves it.
+ * A thin part could slide and stretch its way onto the clutter beside it. So a rough fit holds the
+ * scale with this share of the points' pull, which a change of the whole outline overcomes.
  */
-#define COARSE_DAMPING 0.2
+#define SCALE_DAMPING 0.1
 
 /* The sums are the normal equations' lower triangle and right side, and the score. */
 enum {
@@ -171,7 +171,7 @@ PORTABLE void add_point(const PosedModel *posed, const ModelPoint *point, float 
  * edges do not determine, such as the angle of a ring.
  */
 PORTABLE float move_pose(const ShapeSearch *search, const PosedModel *posed, const int64_t *sums,
-                         double damping, Pose *pose)
+                         bool is_fine, Pose *pose)
 {
     Equations rows;
     for (int i = 0, sum = 0; i < UNKNOWNS; i++) {
@@ -179,7 +179,9 @@ PORTABLE float move_pose(const ShapeSearch *search, const PosedModel *posed, con
             rows[i][j] = rows[j][i] = (double)sums[sum++];
         rows[i][UNKNOWNS] = (double)sums[SUM_RIGHT + i];
     }
-    equations_eliminate(rows, damping * (rows[MOVE_X][MOVE_X] + rows[MOVE_Y][MOVE_Y]) + 1);
+    double pull = rows[MOVE_X][MOVE_X] + rows[MOVE_Y][MOVE_Y];
+    rows[MOVE_SCALE][MOVE_SCALE] += is_fine ? 0 : SCALE_DAMPING * pull;
+    equations_eliminate(rows, DAMPING * pull + 1);
     const float pixel = pose->scale / posed->size;
     const float units[UNKNOWNS] = {pixel, pixel, 1 / (posed->radius * (float)RADIANS_PER_TURN),
                                    pose->scale / posed->radius};
@@ -218,8 +220,7 @@ PORTABLE void fit_at_level(const ShapeSearch *search, bool is_fine, Candidate *c
         }
         team_add(sums, SUMS);
         candidate->score = (float)sums[SUM_SCORE] / (float)sums[SUM_WEIGHT];
-        bool is_coarse = candidate->level > scoring_level(&search->models, candidate->pose.scale);
-        float move = move_pose(search, &posed, sums, is_coarse ? COARSE_DAMPING : DAMPING, &candidate->pose);
+        float move = move_pose(search, &posed, sums, is_fine, &candidate->pose);
         bool is_hopeless = !is_fine && candidate->score < PASSING_SHARE * search->min_score;
         if (fit > 0 && (is_hopeless || move < (is_fine ? 0.05F : 0.5F)))
             break;

@@ -62,8 +62,9 @@ static void level_ground(const GradientField *field, Edges edges, Image *picture
     float mean = means_of(field, edges, side, -INFINITY, INFINITY).tone;
     EdgeMeans own = means_of(field, edges, side, mean, INFINITY);
     EdgeMeans rest = means_of(field, edges, side, -INFINITY, mean);
-    /* The rest have to move the mean as a quarter of the edges would, with a faint difference. */
-    bool has_shadow = own.tone - mean > FAINT_SHARE * FAINT_SHARE * own.contrast &&
+    /* The two tones must make an edge, and the rest be too many for stray corners. */
+    bool has_shadow = own.tone - rest.tone > FAINT_SHARE * own.contrast &&
+                      own.tone - mean > FAINT_SHARE * FAINT_SHARE * own.contrast &&
                       norm_of(rest.normal) - norm_of(own.normal) > ONE_SIDED &&
                       rest.sharpness < RIVAL_SHARE * own.sharpness;
     /* Beside a soft edge the tone has not yet settled, so the new one is a little further on. */
