@@ -73,7 +73,7 @@ DEFINE_VOTE_KERNEL(fast_position_occupancy_kernel, STAGE_POSITION, SCHEDULE_OCCU
 EDGE_PAIR_PASSES(DEFINE_GPU_PASS)
 JOIN_PASSES(DEFINE_GPU_PASS)
 
-bool gpu_vote_in_join(Workspace *workspace, const Join *join, Schedule schedule)
+bool gpu_vote_in_join(Workspace *workspace, const Join *join)
 {
     const Stage stage = join->stage;
     using Kernel = void (*)(Join);
@@ -81,7 +81,7 @@ bool gpu_vote_in_join(Workspace *workspace, const Join *join, Schedule schedule)
                                fast_position_balanced_kernel};
     const Kernel occupancy[] = {fast_rotation_occupancy_kernel, fast_scale_occupancy_kernel,
                                 fast_position_occupancy_kernel};
-    if (schedule == SCHEDULE_OCCUPANCY)
+    if (join->schedule == SCHEDULE_OCCUPANCY)
         return launch(workspace, occupancy[stage],
                       divide_up(join_entries(join, stage), PASS_THREADS), PASS_THREADS, *join);
     unsigned parts = PARTS_PER_MULTIPROCESSOR * gpu_multiprocessors(workspace);

@@ -24,7 +24,7 @@ __global__ void __launch_bounds__(GATHERING_THREADS)
     for (unsigned i = threadIdx.x; i < GROUP_OFFSETS; i += GATHERING_THREADS)
         offsets[i] = vote.offsets[blockIdx.y * GROUP_OFFSETS + i];
     __syncthreads();
-    const AngleGroup group = vote.groups[blockIdx.y];
+    const AngleGroup group = angle_group(&vote, blockIdx.y);
     const uint32_t cells = vote.row_cells * vote.field.height;
     const uint32_t cell = (blockIdx.x * GATHERING_THREADS + threadIdx.x) * CELLS_PER_THREAD;
     if (cell >= cells)
@@ -48,7 +48,7 @@ __global__ void __launch_bounds__(GATHERING_THREADS)
     }
     for (unsigned i = 0; i < CELLS_PER_THREAD; i++)
         vote.best[size_t{blockIdx.y} * cells + cell + i] =
-            static_cast<uint16_t>(best[i] / GROUP_SLICES < group.min_votes ? 0 : best[i]);
+            static_cast<uint16_t>(best[i] / GROUP_SLICES < vote.min_votes ? 0 : best[i]);
 }
 
 } // namespace

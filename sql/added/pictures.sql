@@ -1,5 +1,6 @@
 
-CREATE FUNCTION gpu_image_crop(image bytea, x integer, y integer, width integer, height integer)
+CREATE FUNCTION gpu_image_crop(
+    image bytea, x integer, y integer, width integer, height integer, options jsonb DEFAULT '{}')
 RETURNS bytea
 AS 'MODULE_PATHNAME' LANGUAGE C STABLE STRICT PARALLEL SAFE COST 10000;
 

@@ -72,12 +72,13 @@ typedef struct CircleQuery {
     RimChoice rims;
 } CircleQuery;
 
-/* A job's parameters. It uses one of the queries, and the others are zero. */
+/* A job's parameters. A search uses one of the queries, and the others are zero. */
 typedef struct HoughParameters {
     ShapeQuery shapes;
     LineQuery lines;
     CircleQuery circles;
     PixelBox region; /* of a picture; its width is 0 for the whole */
+    uint32_t page;   /* of a picture, from 1; 0 refuses a file of several */
 } HoughParameters;
 
 /* The inputs. A scene is a picture, or rows of pictures or of points. Only drawing takes marks. */

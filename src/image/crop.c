@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "image/decode.h"
 #include "image/encode.h"
 
 static bool check_box(Workspace *host, const char *what, PixelBox box, uint32_t width,
@@ -64,11 +63,11 @@ static uint8_t *cut_out(const Raster *raster, PixelBox box)
     return samples;
 }
 
-JobResult *image_crop_as_result(Workspace *host, const char *bytes, size_t length, PixelBox box)
+JobResult *image_crop_as_result(Workspace *host, PictureFile file, PixelBox box)
 {
     Error error;
     Raster raster = {.host = host, .error = &error};
-    if (!image_read_samples(&raster, bytes, length)) {
+    if (!image_read_samples(&raster, file)) {
         if (raster_running(&raster))
             image_fail(host, "image", &error);
         return NULL;

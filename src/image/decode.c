@@ -87,16 +87,24 @@ static Error image_format_error(const uint8_t *bytes, size_t length)
     return error;
 }
 
-bool image_read_samples(Raster *raster, const char *file, size_t length)
+static bool read_as(const Reader *reader, Raster *raster, PictureFile file)
 {
-    const uint8_t *bytes = (const uint8_t *)file;
+    raster->page = file.page;
+    return file.page > 1 && reader->read != read_tiff
+               ? raster_lacks_page(raster, 1)
+               : reader->read(raster, (const uint8_t *)file.bytes, file.length);
+}
+
+bool image_read_samples(Raster *raster, PictureFile file)
+{
+    const uint8_t *bytes = (const uint8_t *)file.bytes;
     for (size_t i = 0; i < COUNT_OF(READERS); i++)
-        if (matches(READERS[i].start, bytes, length))
-            return READERS[i].read(raster, bytes, length);
-    if (length >= 3 && bytes[0] == 'P' && bytes[1] >= '1' && bytes[1] <= '6' &&
+        if (matches(READERS[i].start, bytes, file.length))
+            return read_as(&READERS[i], raster, file);
+    if (file.length >= 3 && bytes[0] == 'P' && bytes[1] >= '1' && bytes[1] <= '6' &&
         (isspace(bytes[2]) || bytes[2] == '#'))
-        return read_pnm(raster, bytes, length);
-    *raster->error = image_format_error(bytes, length);
+        return read_as(&(Reader){.read = read_pnm}, raster, file);
+    *raster->error = image_format_error(bytes, file.length);
     return false;
 }
 
@@ -109,18 +117,12 @@ static bool take_alpha(Raster *raster, Image *alpha)
     return !plane.tones || raster_finish(&plane, alpha);
 }
 
-bool image_decode(Workspace *host, const char *bytes, size_t length, int channels, Image *image,
+bool image_decode(Workspace *host, PictureFile file, int channels, Image *image, Image *alpha,
                   Error *error)
-{
-    return image_decode_apart(host, bytes, length, channels, image, NULL, error);
-}
-
-bool image_decode_apart(Workspace *host, const char *bytes, size_t length, int channels,
-                        Image *image, Image *alpha, Error *error)
 {
     Raster *raster = &(Raster){.host = host, .error = error, .channels = channels};
     raster->keeps_fractions = channels == AS_PLANES;
-    if (image_read_samples(raster, bytes, length) && (!alpha || take_alpha(raster, alpha)) &&
+    if (image_read_samples(raster, file) && (!alpha || take_alpha(raster, alpha)) &&
         raster_finish(raster, image) && (channels != AS_PLANES || raster_split(raster, image)))
         return true;
     RELEASE(raster->host, raster->tones, raster->wide_tones, raster->alphas, raster->fractions);

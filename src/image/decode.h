@@ -5,24 +5,26 @@
 
 #define AS_PLANES 0
 
+typedef struct PictureFile {
+    const char *bytes;
+    size_t length;
+    uint32_t page; /* from 1, or 0 if it must have only one */
+} PictureFile;
+
 /*
  * The pixels are one allocation of `host`, and a failure leaves none. On failure `error` says why.
  * If monitor_running still holds, the picture is at fault and the job may go on to the next;
  * otherwise memory ran out or the job was canceled. A pixel has 1 channel, grey, or 3: red, green
  * and blue. Or the picture is AS_PLANES, for a search.
+ *
+ * Unless `alpha` is NULL, the picture is not laid on a background, and `alpha` gets its opacity as
+ * a grey picture. That has no pixels if the file has no such channel.
  */
-bool image_decode(Workspace *host, const char *bytes, size_t length, int channels, Image *image,
+bool image_decode(Workspace *host, PictureFile file, int channels, Image *image, Image *alpha,
                   Error *error);
 
-/*
- * The same, but unless `alpha` is NULL the picture is not laid on a background, and `alpha` gets
- * its opacity as a grey picture. That has no pixels if the file has no such channel.
- */
-bool image_decode_apart(Workspace *host, const char *bytes, size_t length, int channels,
-                        Image *image, Image *alpha, Error *error);
-
 /* The first half of that: the samples as the file has them. A failure may leave memory behind. */
-bool image_read_samples(Raster *raster, const char *file, size_t length);
+bool image_read_samples(Raster *raster, PictureFile file);
 
 /* Stops the job with a decoder's error, which calls the picture `what`. Always returns false. */
 bool image_fail(Workspace *host, const char *what, const Error *cause);

@@ -36,11 +36,18 @@ bool raster_unsupported(Raster *raster, const char *format_name, const char *for
     return false;
 }
 
-bool raster_ambiguous(Raster *raster, const char *format_name, const char *parts)
+bool raster_ambiguous(Raster *raster, const char *kind, const char *hint)
 {
-    *raster->error = error_make(SQLSTATE_NOT_SUPPORTED, "the picture is a %s file of several %s",
-                                format_name, parts);
-    error_hint(raster->error, "Save each of its %s as a file of its own.", parts);
+    *raster->error = error_make(SQLSTATE_NOT_SUPPORTED, "the picture is a %s", kind);
+    error_hint(raster->error, "%s", hint);
+    return false;
+}
+
+bool raster_lacks_page(Raster *raster, uint32_t pages)
+{
+    *raster->error = error_make(SQLSTATE_INVALID_VALUE,
+                                "the picture has no page %u: its last is %u", raster->page, pages);
+    error_hint(raster->error, "Pages count from 1, and only a TIFF file has more than one.");
     return false;
 }
 

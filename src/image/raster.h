@@ -35,6 +35,7 @@ typedef struct Raster {
     uint32_t channels; /* of the result: 1 or 3, or until it is opened 0 for the file's own */
     uint32_t width;
     uint32_t height;
+    uint32_t page; /* the one that is wanted, from 1, or 0 if the file must have only one */
     Layout layout;
     int orientation; /* as in EXIF, or 0 */
     uint8_t *tones;
@@ -107,8 +108,8 @@ bool raster_damaged(Raster *raster, const char *format_name, const char *problem
 bool raster_truncated(Raster *raster, const char *format_name, size_t length);
 bool raster_unsupported(Raster *raster, const char *format_name, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
-/* For a file of several `parts`, such as pages. */
-bool raster_ambiguous(Raster *raster, const char *format_name, const char *parts);
+bool raster_ambiguous(Raster *raster, const char *kind, const char *hint);
+bool raster_lacks_page(Raster *raster, uint32_t pages);
 
 /* Each is given a file with its format's signature, and opens and fills the raster. */
 bool read_png(Raster *raster, const uint8_t *bytes, size_t length);

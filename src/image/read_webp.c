@@ -47,7 +47,8 @@ static bool scan_chunks(Raster *raster, const uint8_t *bytes, WebpFile *file)
             file->frames++;
         }
         if (file->frames > 1)
-            return raster_ambiguous(raster, "WebP", "frames");
+            return raster_ambiguous(raster, "WebP file of several frames",
+                                    "Save each of its frames as a file of its own.");
         if (!raster_running(raster))
             return false;
         at += CHUNK_HEADER_BYTES + size + size % 2;

@@ -11,7 +11,7 @@
 #include <string.h>
 
 /* A pyramid of thumbnails and masks that halves the longest side has half as many. */
-#define MAX_DIRECTORIES 64
+#define MAX_THUMBNAILS 64
 
 /*
  * libtiff keeps a copy of every tag's data, and thousands of tags can point at the same bytes. A
@@ -112,28 +112,37 @@ static bool is_page(TIFF *tiff)
     return !(kind & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK));
 }
 
+/* If no page is asked for, it reads on to make sure that there is no second one. */
 static bool go_to_page(TiffFile *file)
 {
-    uint64_t page = 0;
-    for (int count = 1;; count++) {
+    Raster *raster = file->raster;
+    uint64_t offset = 0;
+    uint32_t pages = 0;
+    for (int thumbnails = 0;;) {
         uint32_t depth = 1;
         TIFFGetField(file->tiff, TIFFTAG_IMAGEDEPTH, &depth);
-        if (is_page(file->tiff)) {
-            if (page || depth > 1)
-                return raster_ambiguous(file->raster, "TIFF", "pages");
-            page = TIFFCurrentDirOffset(file->tiff);
-        }
-        if (TIFFLastDirectory(file->tiff))
+        if (depth > 1)
+            return raster_unsupported(raster, "TIFF", "a volume of %u slices", depth);
+        thumbnails = is_page(file->tiff) ? 0 : thumbnails + 1;
+        if (thumbnails == 0 && ++pages > 1 && raster->page == 0)
+            return raster_ambiguous(
+                raster, "TIFF file of several pages",
+                "Choose one with the option \"page\", from 1. For a template or "
+                "a drawing, pass that option to gpu_image_crop.");
+        offset = thumbnails == 0 ? TIFFCurrentDirOffset(file->tiff) : offset;
+        if (TIFFLastDirectory(file->tiff) || (pages > 0 && pages == raster->page))
             break;
-        if (count == MAX_DIRECTORIES)
-            return raster_unsupported(file->raster, "TIFF", "%d or more thumbnails", count);
+        if (thumbnails == MAX_THUMBNAILS)
+            return raster_unsupported(raster, "TIFF", "%d or more thumbnails", thumbnails);
         if (!TIFFReadDirectory(begin_step(file)))
             return fail(file);
     }
-    if (!page)
-        return raster_unsupported(file->raster, "TIFF", "thumbnails without a page");
-    return page == TIFFCurrentDirOffset(file->tiff) ||
-           TIFFSetSubDirectory(begin_step(file), page) || fail(file);
+    if (pages == 0)
+        return raster_unsupported(raster, "TIFF", "thumbnails without a page");
+    if (pages < raster->page)
+        return raster_lacks_page(raster, pages);
+    return offset == TIFFCurrentDirOffset(file->tiff) ||
+           TIFFSetSubDirectory(begin_step(file), offset) || fail(file);
 }
 
 bool tiff_open(TiffFile *file, Raster *raster, const uint8_t *bytes, size_t length)

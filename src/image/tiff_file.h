@@ -16,7 +16,7 @@ typedef struct TiffFile {
     char problem[160];  /* its first complaint since the last step that went well */
 } TiffFile;
 
-/* Opens it at its only page. Close it even if this fails. */
+/* Opens it at the raster's page. Close it even if this fails. */
 bool tiff_open(TiffFile *file, Raster *raster, const uint8_t *bytes, size_t length);
 void tiff_close(TiffFile *file);
 

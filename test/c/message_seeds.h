@@ -549,13 +549,13 @@ static void add_picture_calls(HoughParameters asked)
                          {MARK_LINE, 1, 2, {{30, 35}}},
                          {MARK_CIRCLE, 20, 20, {{9, 0}}},
                          {MARK_POINT, 5, 5, {{0, 1}}}};
-    Call *draw = add_call(ALGORITHM_HOUGH_DRAW, "", 0, "", "n");
+    Call *draw = ADD_CALL(ALGORITHM_HOUGH_DRAW, asked, "", "n");
     store(value_of(draw, HOUGH_MARKS), marks, sizeof marks);
     *value_of(draw, HOUGH_SCENE) = *scene;
     *value_of(draw, HOUGH_TEMPLATE) = *template;
 
-    PixelBox box = {3, 4, 20, 10};
-    *value_of(ADD_CALL(ALGORITHM_IMAGE_CROP, box, "", "n"), HOUGH_SCENE) = *scene;
+    asked.page = 1;
+    *value_of(ADD_CALL(ALGORITHM_IMAGE_CROP, asked, "", "n"), HOUGH_SCENE) = *scene;
 }
 
 /* Half of the points are on a circle, and the rest on a line. Every other one is the template's. */

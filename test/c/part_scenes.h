@@ -401,8 +401,8 @@ static void make_nearly_symmetric(void)
 }
 
 /*
- * Nearly symmetric parts at any angle, or a pack of boxes, under the lamp that the template had too.
- * A part is lighter than the ground, or darker than its shadow.
+ * Nearly symmetric parts at any angle, or a pack of boxes, under the lamp that the template had
+ * too. A part is lighter than the ground, or darker than its shadow.
  */
 static void make_shadowed(void)
 {

@@ -273,6 +273,8 @@ typedef struct Decoded {
     size_t peak_bytes;
 } Decoded;
 
+static uint32_t page_to_decode;
+
 static inline Decoded decode_under(Monitor *monitor, const void *bytes, size_t length, int channels)
 {
     Decoded result = {0};
@@ -280,7 +282,8 @@ static inline Decoded decode_under(Monitor *monitor, const void *bytes, size_t l
     /* With no byte to spare, so that a sanitizer sees any reading past the end. */
     char *exact = memcpy(malloc(GREATER(length, 1)), bytes, length);
     Image *image = &result.image;
-    if (image_decode(host, exact, length, channels, image, &result.error))
+    if (image_decode(host, (PictureFile){exact, length, page_to_decode}, channels, image, NULL,
+                     &result.error))
         image->pixels =
             file_of(image->pixels, (size_t)image->width * image->height * channels).bytes;
     result.stopped = !monitor_running(monitor);

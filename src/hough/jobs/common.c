@@ -1,5 +1,6 @@
 #include "hough/jobs/common.h"
 
+#include "common/clock.h"
 #include "hough/shapes/shape.h"
 #include "image/crop.h"
 
@@ -8,23 +9,30 @@ _Static_assert(sizeof(Match) == MATCH_COLUMNS * sizeof(double) &&
                    sizeof(Circle) == CIRCLE_COLUMNS * sizeof(double),
                "a detection's fields are its row's columns");
 
-bool decode_input(Workspace *host, const char *what, const Input *file, int channels, Image *image,
+bool decode_input(Workspace *host, const char *what, PictureFile file, int channels, Image *image,
                   Image *alpha)
 {
     Error cause;
-    return image_decode_apart(host, file->value, file->value_bytes, channels, image, alpha,
-                              &cause) ||
+    return image_decode(host, file, channels, image, alpha, &cause) ||
            image_fail(host, what, &cause);
 }
 
-bool decode_scene(const Assignment *assignment, Workspace *host, const char *bytes, size_t length,
-                  Image *scene)
+bool decode_scene(const Assignment *assignment, Workspace *host, PictureFile file, Scene *scene)
 {
     const HoughParameters *asked = assignment->parameters;
-    Error cause;
-    if (!image_decode(host, bytes, length, AS_PLANES, scene, &cause))
-        return image_fail(host, "image", &cause);
-    return asked->region.width == 0 || image_keep_region(host, scene, asked->region);
+    double began = clock_ms();
+    if (!decode_input(host, "image", file, AS_PLANES, &scene->image, NULL) ||
+        (asked->region.width != 0 && !image_keep_region(host, &scene->image, asked->region)))
+        return false;
+    scene->pixels = (uint64_t)scene->image.width * scene->image.height;
+    scene->decode_us = (uint64_t)(1000 * (clock_ms() - began));
+    return true;
+}
+
+void report_scene(Assignment *assignment, const Scene *scene)
+{
+    assignment_set_detail(assignment, "pixels", scene->pixels);
+    assignment_set_detail(assignment, "decode_us", scene->decode_us);
 }
 
 /* A match and a circle begin with a place, and a line has two after its rho and theta. */
@@ -42,16 +50,16 @@ static void move_detections(const Detections *found, int columns, double right, 
     }
 }
 
-bool search_scene(const Assignment *assignment, Workspaces spaces, const Image *scene,
+bool search_scene(const Assignment *assignment, Workspaces spaces, const Scene *scene,
                   Detections *found)
 {
     const HoughParameters *asked = assignment->parameters;
     int columns = columns_of_search(assignment->algorithm);
     const Shape *shape = assignment->prepared[HOUGH_TEMPLATE];
-    bool done = columns == LINE_COLUMNS ? find_lines(spaces, scene, &asked->lines, found)
+    bool done = columns == LINE_COLUMNS ? find_lines(spaces, &scene->image, &asked->lines, found)
                 : columns == CIRCLE_COLUMNS
-                    ? find_circles(spaces, scene, &asked->circles, found)
-                    : find_shapes(spaces, shape, scene, &asked->shapes, found);
+                    ? find_circles(spaces, &scene->image, &asked->circles, found)
+                    : find_shapes(spaces, shape, &scene->image, &asked->shapes, found);
     if (done && asked->region.width != 0)
         move_detections(found, columns, asked->region.x, asked->region.y);
     return done;
@@ -61,8 +69,9 @@ static void *prepare_shape(Assignment *assignment, Input *template)
 {
     const HoughParameters *asked = assignment->parameters;
     Image picture, mask = {0};
+    PictureFile file = {template->value, template->value_bytes, .page = 0};
     Image *alpha = asked->shapes.alpha == ALPHA_MASK ? &mask : NULL;
-    if (!decode_input(assignment->host, "template", template, AS_PLANES, &picture, alpha))
+    if (!decode_input(assignment->host, "template", file, AS_PLANES, &picture, alpha))
         return NULL;
     Shape *shape = shape_prepare(workspaces_of(assignment), &picture, mask.pixels ? &mask : NULL);
     RELEASE(assignment->host, picture.pixels, mask.pixels);

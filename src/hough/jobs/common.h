@@ -23,16 +23,30 @@ bool accepts_point_search(const JobOrder *order);
 /* Drawing and cropping give a picture. They check their other inputs after decoding. */
 bool accepts_picture_result(const JobOrder *order);
 
+static inline PictureFile scene_file(const Assignment *assignment)
+{
+    const Input *input = &assignment->inputs[HOUGH_SCENE];
+    const HoughParameters *asked = assignment->parameters;
+    return (PictureFile){input->value, input->value_bytes, asked->page};
+}
+
+/* A picture that is ready to search, and what the job reports of it. */
+typedef struct Scene {
+    Image image;
+    uint64_t pixels;
+    uint64_t decode_us;
+} Scene;
+
 /* Stops the workspace's monitor on any failure. `what` is "image" or "template". */
-bool decode_input(Workspace *host, const char *what, const Input *file, int channels, Image *image,
+bool decode_input(Workspace *host, const char *what, PictureFile file, int channels, Image *image,
                   Image *alpha);
 
 /* The same, for the job's region of an image. */
-bool decode_scene(const Assignment *assignment, Workspace *host, const char *bytes, size_t length,
-                  Image *scene);
+bool decode_scene(const Assignment *assignment, Workspace *host, PictureFile file, Scene *scene);
+void report_scene(Assignment *assignment, const Scene *scene);
 
 /* Looks there for the job's shapes, lines or circles. They get the whole image's coordinates. */
-bool search_scene(const Assignment *assignment, Workspaces spaces, const Image *scene,
+bool search_scene(const Assignment *assignment, Workspaces spaces, const Scene *scene,
                   Detections *found);
 
 /* It is a Shape. */

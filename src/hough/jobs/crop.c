@@ -1,13 +1,12 @@
-/* The job behind gpu_image_crop. Its parameters are a PixelBox. */
+/* The job behind gpu_image_crop. Its box is the region of the parameters. */
 #include "hough/jobs/common.h"
 #include "image/crop.h"
 
 static JobResult *crop(Assignment *assignment)
 {
-    const Input *image = &assignment->inputs[HOUGH_SCENE];
-    const PixelBox *box = assignment->parameters;
+    const HoughParameters *asked = assignment->parameters;
     monitor_enter(workspace_monitor(assignment->host), PHASE_COMPUTE);
-    return image_crop_as_result(assignment->host, image->value, image->value_bytes, *box);
+    return image_crop_as_result(assignment->host, scene_file(assignment), asked->region);
 }
 
 const Algorithm image_crop = {

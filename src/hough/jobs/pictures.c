@@ -1,19 +1,14 @@
 /* The searches of one picture. */
-#include "common/clock.h"
 #include "hough/jobs/common.h"
 
 static bool unpack_scene(Assignment *assignment, uint64_t *pixels)
 {
-    const Input *file = &assignment->inputs[HOUGH_SCENE];
     monitor_enter(workspace_monitor(assignment->host), PHASE_COMPUTE);
-    double began = clock_ms();
-    Image *scene = assignment->unpacked = ALLOCATE(assignment->host, Image, 1);
-    if (!scene ||
-        !decode_scene(assignment, assignment->host, file->value, file->value_bytes, scene))
+    Scene *scene = assignment->unpacked = ALLOCATE(assignment->host, Scene, 1);
+    if (!scene || !decode_scene(assignment, assignment->host, scene_file(assignment), scene))
         return false;
-    *pixels = (uint64_t)scene->width * scene->height;
-    assignment_set_detail(assignment, "pixels", *pixels);
-    assignment_set_detail(assignment, "decode_us", (uint64_t)(1000 * (clock_ms() - began)));
+    *pixels = scene->pixels;
+    report_scene(assignment, scene);
     return true;
 }
 

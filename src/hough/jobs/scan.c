@@ -4,32 +4,25 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "common/clock.h"
 #include "engine/slabs.h"
 #include "engine/threads.h"
 #include "hough/jobs/common.h"
 
 #define PICTURES_AT_ONCE 1024 /* so many that the threads seldom wait for the last of them */
 
-/* What became of a row of the table. */
+/* A row of the result. */
 typedef struct Outcome {
-    const char *id; /* these three may be NULL */
+    uint64_t position; /* of its chunk of the table; first, for compare_keys */
+    const char *id;    /* these three may be NULL */
     const char *error;
-    const Error *notice;
-    const double *matches; /* by row */
-    uint32_t count;
+    const double *match;
 } Outcome;
 
-/* The outcomes of a chunk. */
-typedef struct Outcomes {
-    uint64_t position; /* first, for compare_keys */
-    Outcome *items;
-    uint32_t count;
-} Outcomes;
-
+/* A row of the table. */
 typedef struct PictureTask {
-    const Blob *image; /* NULL once it is done */
-    Outcome *outcome;
+    const Blob *image; /* NULL if it has none, or once it is done */
+    Outcome outcome;
+    Scene scene;
     Detections found;
     Error refusal;  /* with a message, if the picture is at fault */
     Block *holding; /* has the matches */
@@ -46,7 +39,8 @@ typedef struct Scan {
     Assignment *assignment;
     int columns; /* of a detection */
     Slabs slabs;
-    LIST(Outcomes) chunks;
+    LIST(Outcome) outcomes;
+    uint32_t next_row;
     size_t picture_count;
     PictureTask pictures[PICTURES_AT_ONCE];
     Lane lanes[MAX_THREADS];
@@ -55,15 +49,12 @@ typedef struct Scan {
     atomic_uint shortages; /* how often it has lacked memory */
 
     Detections totals;
+    Scene scenes; /* the sums of their counts */
     _Atomic uint64_t done;
-    _Atomic uint64_t refused;
-    _Atomic uint64_t retries;
-    _Atomic uint64_t pixels;
-    _Atomic uint64_t decode_us;
-
-    size_t chunk; /* these three are the next row of the result */
-    uint32_t row;
-    uint32_t match;
+    uint64_t refused;
+    uint64_t retries;
+    uint64_t notices;
+    Outcome first_noticed; /* whose notice stands for them all */
 } Scan;
 
 static bool open_lane(const Scan *scan, Lane *lane)
@@ -87,23 +78,18 @@ static void close_lane(Lane *lane)
 }
 
 /* Leaves the workspaces empty if it succeeds. */
-static bool search(Scan *scan, Workspaces spaces, PictureTask *picture, uint64_t *pixels,
-                   double *ms)
+static bool search(Scan *scan, Workspaces spaces, PictureTask *picture)
 {
-    double began = clock_ms();
-    Image scene;
+    const HoughParameters *asked = scan->assignment->parameters;
+    PictureFile file = {blob_bytes(picture->image), picture->image->length, asked->page};
     /* A lane that is alone may be so for want of memory. */
     if (scan->lane_count > 1) {
         workspace_recycle(spaces.host);
         workspace_recycle(spaces.device);
     }
-    if (!decode_scene(scan->assignment, spaces.host, blob_bytes(picture->image),
-                      picture->image->length, &scene))
-        return false;
-    *ms = clock_ms() - began;
-    *pixels = (uint64_t)scene.width * scene.height;
     Detections found = {0};
-    if (!search_scene(scan->assignment, spaces, &scene, &found) ||
+    if (!decode_scene(scan->assignment, spaces.host, file, &picture->scene) ||
+        !search_scene(scan->assignment, spaces, &picture->scene, &found) ||
         !(found.items =
               UPLOAD(spaces.host, double, found.items, (size_t)found.count * scan->columns)))
         return false;
@@ -137,15 +123,11 @@ static void run_picture(const void *context, size_t task)
     Scan *scan = (Scan *)context;
     PictureTask *picture = &scan->pictures[task];
     Lane *lane = &scan->lanes[task_lane()];
-    uint64_t pixels = 0;
-    double decode_ms = 0;
     if (!picture->image || scan->shortages > 0 ||
-        !((open_lane(scan, lane) && search(scan, lane->spaces, picture, &pixels, &decode_ms)) ||
+        !((open_lane(scan, lane) && search(scan, lane->spaces, picture)) ||
           handle_failure(scan, lane, picture)))
         return;
     picture->image = NULL;
-    scan->pixels += pixels;
-    scan->decode_us += (uint64_t)(1000 * decode_ms);
     monitor_advance(workspace_monitor(scan->assignment->host), (double)++scan->done,
                     scan->assignment->inputs[HOUGH_SCENE].expected_rows);
 }
@@ -198,19 +180,27 @@ static const char *keep_id(Scan *scan, const Chunk *chunk, uint32_t row)
 
 static void keep_outcome(Scan *scan, const PictureTask *picture)
 {
-    Outcome *outcome = picture->outcome;
+    Outcome outcome = picture->outcome;
     const Detections *found = &picture->found;
     if (picture->refusal.message[0])
-        outcome->error = keep_text(scan, picture->refusal.message);
-    if (found->notice.message[0])
-        outcome->notice = keep(scan, &found->notice, sizeof found->notice);
-    if (found->count > 0)
-        outcome->matches = keep(scan, found->items, sizeof(double) * found->count * scan->columns);
-    outcome->count = found->count;
+        outcome.error = keep_text(scan, picture->refusal.message);
+    if (found->notice.message[0] &&
+        (scan->notices++ == 0 || outcome.position < scan->first_noticed.position)) {
+        scan->first_noticed = outcome;
+        scan->totals.notice = found->notice;
+    }
+    for (size_t i = 0; i < GREATER(found->count, 1); i++) {
+        size_t bytes = sizeof(double) * scan->columns;
+        outcome.match = found->count ? keep(scan, (char *)found->items + i * bytes, bytes) : NULL;
+        if (!APPEND(scan->assignment->host, scan->outcomes, outcome))
+            return;
+    }
     scan->totals.edges += found->edges;
     scan->totals.votes += found->votes;
     scan->totals.candidates += found->candidates;
-    scan->refused += outcome->error != NULL;
+    scan->scenes.pixels += picture->scene.pixels;
+    scan->scenes.decode_us += picture->scene.decode_us;
+    scan->refused += outcome.error != NULL;
 }
 
 static bool run_pictures(Scan *scan)
@@ -228,21 +218,15 @@ static bool run_pictures(Scan *scan)
 static bool take_rows(void *result, const Chunk *chunks, size_t count)
 {
     Scan *scan = result;
-    Workspace *host = scan->assignment->host;
-    for (const Chunk *chunk = chunks; chunk < chunks + count; chunk++) {
-        Outcome *outcomes = slabs_take(&scan->slabs, host, chunk->rows * sizeof(Outcome));
-        if (!outcomes ||
-            !APPEND(host, scan->chunks, (Outcomes){chunk->position, outcomes, chunk->rows}))
-            return false;
+    for (const Chunk *chunk = chunks; chunk < chunks + count; chunk++)
         for (uint32_t row = 0; row < chunk->rows; row++) {
-            outcomes[row] = (Outcome){.id = keep_id(scan, chunk, row)};
-            if (!chunk_is_null(chunk, SCANNED_IMAGE, row))
-                scan->pictures[scan->picture_count++] = (PictureTask){
-                    chunk_value(chunk, SCANNED_IMAGE, row)->blob, .outcome = &outcomes[row]};
+            bool is_null = chunk_is_null(chunk, SCANNED_IMAGE, row);
+            scan->pictures[scan->picture_count++] =
+                (PictureTask){is_null ? NULL : chunk_value(chunk, SCANNED_IMAGE, row)->blob,
+                              .outcome = {chunk->position, .id = keep_id(scan, chunk, row)}};
             if (scan->picture_count == PICTURES_AT_ONCE && !run_pictures(scan))
                 return false;
         }
-    }
     return run_pictures(scan);
 }
 
@@ -250,61 +234,41 @@ static bool end_rows(void *result)
 {
     Scan *scan = result;
     Assignment *assignment = scan->assignment;
-    if (!SORT(assignment->host, scan->chunks, compare_keys))
-        return false;
-    /* The first picture's notice stands for them all. */
-    const Outcome *first = NULL;
-    uint64_t count = 0;
-    FOR_EACH_ITEM (chunk, scan->chunks)
-        FOR_EACH_ITEM (outcome, *chunk)
-            if (outcome->notice && count++ == 0)
-                first = outcome;
-    if (first) {
-        scan->totals.notice = *first->notice;
+    const char *id = scan->first_noticed.id;
+    if (scan->notices)
         error_detail(&scan->totals.notice,
                      "A limit was reached in %" PRIu64
                      " of the images, first in the one with id %s.",
-                     count, first->id ? spell_word(first->id).text : "NULL");
-    }
+                     scan->notices, id ? spell_word(id).text : "NULL");
     report_detections(assignment, &scan->totals);
     assignment_set_detail(assignment, "images", scan->done);
     assignment_set_detail(assignment, "errors", scan->refused);
     assignment_set_detail(assignment, "retries", scan->retries);
-    assignment_set_detail(assignment, "pixels", scan->pixels);
-    assignment_set_detail(assignment, "decode_us", scan->decode_us);
-    return true;
+    report_scene(assignment, &scan->scenes);
+    /* The sort is stable, so a chunk's rows and a picture's matches keep their order. */
+    return SORT(assignment->host, scan->outcomes, compare_keys);
 }
 
 static bool next_rows(void *result, Chunk *batch, bool *is_last)
 {
     Scan *scan = result;
-    int columns = scan->columns;
-    uint32_t row = 0;
-    for (; row < batch->rows && scan->chunk < scan->chunks.count; row++) {
-        const Outcomes *chunk = &scan->chunks.items[scan->chunk];
-        const Outcome *outcome = &chunk->items[scan->row];
-        for (int i = 0; i < columns; i++) {
-            double cell = outcome->count ? outcome->matches[(size_t)scan->match * columns + i] : 0;
-            chunk_put(batch, SCAN_DETECTION + i, row, (Value){.real = cell}, outcome->count == 0);
-        }
-        chunk_put(batch, SCAN_ID, row, (Value){.text = outcome->id}, !outcome->id);
-        chunk_put(batch, SCAN_DETECTION + columns, row, (Value){.text = outcome->error},
-                  !outcome->error);
-        if (++scan->match < outcome->count)
-            continue;
-        scan->match = 0;
-        scan->row = (scan->row + 1) % chunk->count;
-        scan->chunk += scan->row == 0;
+    batch->rows = LESSER(batch->rows, scan->outcomes.count - scan->next_row);
+    for (uint32_t row = 0; row < batch->rows; row++) {
+        Outcome outcome = scan->outcomes.items[scan->next_row++];
+        for (int i = 0; i < scan->columns; i++)
+            chunk_put(batch, SCAN_DETECTION + i, row,
+                      (Value){.real = outcome.match ? outcome.match[i] : 0}, !outcome.match);
+        chunk_put(batch, SCAN_ID, row, (Value){.text = outcome.id}, !outcome.id);
+        chunk_put(batch, SCAN_DETECTION + scan->columns, row, (Value){.text = outcome.error},
+                  !outcome.error);
     }
-    batch->rows = row;
-    *is_last = scan->chunk == scan->chunks.count;
+    *is_last = scan->next_row == scan->outcomes.count;
     return true;
 }
 
 static void rewind_rows(void *result)
 {
-    Scan *scan = result;
-    scan->chunk = scan->row = scan->match = 0;
+    ((Scan *)result)->next_row = 0;
 }
 
 static char *spell(const void *result, int column, int64_t cell, char *text)

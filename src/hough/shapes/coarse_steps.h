@@ -22,28 +22,34 @@
 #define GROUP_SLICES 8U
 #define CELLS_PER_VECTOR 32 /* the bytes of an AVX2 register; rows are padded to it */
 
+/* From one angle or scale to the next, the shape's farthest point moves this many pixels. */
+#define STEP_PIXELS 2.0F
+
 /* Neighbouring angles at one scale, a slice for each. */
 typedef struct AngleGroup {
     float first_angle;
     float angle_step;
     float scale;
     float sign;
-    EdgeModel model;
     uint32_t slices;
-    uint32_t min_votes;
 } AngleGroup;
 
 typedef struct CoarseVote {
+    ShapeSearch search;
     GradientField field;
     uint32_t level;
-    bool takes_reversed;
+    uint32_t min_votes;
     int32_t map_width;
     int32_t map_height;
     int32_t row_cells;
     uint16_t *directions; /* for each pixel, a bit for the two directions nearest its edge's */
     uint8_t *responses;   /* the response maps: for each direction, each pixel's vote */
 
-    const AngleGroup *groups;
+    /* The level's groups are numbered by scale, then by sign, and then by angle. */
+    float first_scale;
+    float scale_step;
+    uint32_t groups_per_sign; /* as many as the largest scale needs */
+    uint32_t first_group;     /* this and the rest are of one batch */
     uint32_t group_count;
     /* For each group, slice and point: where in the response maps cell 0 finds its vote. */
     uint32_t *offsets;
@@ -52,6 +58,29 @@ typedef struct CoarseVote {
     uint32_t candidate_capacity;
     uint32_t *candidate_count;
 } CoarseVote;
+
+PORTABLE uint32_t count_angles(const CoarseVote *vote, float scale)
+{
+    const ShapeSearch *search = &vote->search;
+    float radius = search->models.radius * scale / (float)(1U << vote->level);
+    return (uint32_t)((search->max_angle - search->min_angle) * (float)RADIANS_PER_TURN * radius /
+                      STEP_PIXELS) +
+           1;
+}
+
+PORTABLE AngleGroup angle_group(const CoarseVote *vote, uint32_t in_batch)
+{
+    uint32_t first = (vote->first_group + in_batch) % vote->groups_per_sign * GROUP_SLICES;
+    uint32_t turn = (vote->first_group + in_batch) / vote->groups_per_sign;
+    float scale =
+        vote->first_scale + (float)(turn >> vote->search.takes_negatives) * vote->scale_step;
+    uint32_t angles = count_angles(vote, scale);
+    float step = (vote->search.max_angle - vote->search.min_angle) / (float)angles;
+    AngleGroup group = {vote->search.min_angle + ((float)first + 0.5F) * step, step, scale,
+                        turn & vote->search.takes_negatives ? -1.0F : 1.0F,
+                        LESSER(angles - LESSER(first, angles), GROUP_SLICES)};
+    return group;
+}
 
 PORTABLE void find_directions(const CoarseVote *vote, size_t pixel)
 {
@@ -81,7 +110,8 @@ PORTABLE void spread_directions(const CoarseVote *vote, size_t pixel)
             near |= vote->directions[clamp_index(y + dy, field->height) * field->width +
                                      clamp_index(x + dx, field->width)];
     uint32_t reversed = (uint16_t)(near << DIRECTIONS / 2 | near >> DIRECTIONS / 2);
-    for (uint32_t bits = vote->takes_reversed ? near | reversed : near; bits; bits &= bits - 1) {
+    for (uint32_t bits = vote->search.takes_reversed ? near | reversed : near; bits;
+         bits &= bits - 1) {
         int direction = lowest_bit(bits);
         vote->responses[response_index(vote, direction, x, y)] =
             near >> direction & 1 ? NEAR_VOTE + (vote->directions[pixel] >> direction & 1)
@@ -91,16 +121,17 @@ PORTABLE void spread_directions(const CoarseVote *vote, size_t pixel)
 
 PORTABLE void find_point_offset(const CoarseVote *vote, size_t index)
 {
-    const AngleGroup *group = &vote->groups[index / ((size_t)GROUP_SLICES * GATHERED_POINTS)];
+    AngleGroup group = angle_group(vote, (uint32_t)index / (GROUP_SLICES * GATHERED_POINTS));
+    EdgeModel model = model_for(&vote->search.models, group.scale, vote->level);
     uint32_t slice = index / (size_t)GATHERED_POINTS % GROUP_SLICES;
     /* A model with few points uses them more than once. */
-    Edgel point = group->model.items[index % (size_t)GATHERED_POINTS % group->model.count].edge;
-    Vec2f rotation = direction_of(group->first_angle + (float)slice * group->angle_step);
+    Edgel point = model.items[index % (size_t)GATHERED_POINTS % model.count].edge;
+    Vec2f rotation = direction_of(group.first_angle + (float)slice * group.angle_step);
     Vec2f place = rotated(point.place, rotation);
     Vec2f normal = rotated(point.normal, rotation);
-    float size = group->scale / (float)(1U << vote->level);
+    float size = group.scale / (float)(1U << vote->level);
     vote->offsets[index] =
-        (uint32_t)response_index(vote, nearest_direction(scaled(normal, group->sign)),
+        (uint32_t)response_index(vote, nearest_direction(scaled(normal, group.sign)),
                                  (int32_t)rintf(place.x * size), (int32_t)rintf(place.y * size));
 }
 
@@ -120,10 +151,14 @@ PORTABLE uint32_t chance_votes(const CoarseVote *vote, const uint32_t *offsets, 
 }
 
 /* An object gets votes at wrong angles too, and to fit those would only take time. */
-PORTABLE bool is_outvoted(const CoarseVote *vote, float scale, int32_t x, int32_t y, uint32_t votes)
+PORTABLE bool is_outvoted(const CoarseVote *vote, uint32_t own, int32_t x, int32_t y,
+                          uint32_t votes)
 {
-    for (size_t group = 0; group < vote->group_count; group++)
-        for (int32_t i = 0; vote->groups[group].scale == scale && i < 9; i++) {
+    uint32_t per_scale = vote->groups_per_sign << vote->search.takes_negatives;
+    uint32_t before = (vote->first_group + own) % per_scale;
+    for (size_t group = own - LESSER(before, own);
+         group < LESSER(own + per_scale - before, vote->group_count); group++)
+        for (int32_t i = 0; i < 9; i++) {
             size_t row =
                 group * vote->field.height + clamp_index(y + i / 3 - 1, vote->field.height);
             uint32_t best =
@@ -141,7 +176,7 @@ PORTABLE void pick_peak(const CoarseVote *vote, size_t cell)
     if (*best == 0)
         return;
     uint32_t row = (uint32_t)cell / (uint32_t)vote->row_cells;
-    const AngleGroup *group = &vote->groups[row / (uint32_t)vote->field.height];
+    uint32_t number = row / (uint32_t)vote->field.height;
     int32_t x = (int32_t)((uint32_t)cell - row * vote->row_cells);
     int32_t y = (int32_t)(row % (uint32_t)vote->field.height);
     uint32_t votes = *best / GROUP_SLICES;
@@ -155,16 +190,17 @@ PORTABLE void pick_peak(const CoarseVote *vote, size_t cell)
         }
     uint32_t slice = *best % GROUP_SLICES;
     /* The points that the object lacks still vote by chance. */
-    size_t first = (size_t)((group - vote->groups) * GROUP_SLICES + slice) * GATHERED_POINTS;
+    size_t first = (size_t)(number * GROUP_SLICES + slice) * GATHERED_POINTS;
     uint32_t all = GATHERED_POINTS * NEAR_VOTE;
-    if ((votes - group->min_votes) * all <
-            (all - group->min_votes) * chance_votes(vote, vote->offsets + first, x, y) ||
-        is_outvoted(vote, group->scale, x, y, votes))
+    if ((votes - vote->min_votes) * all <
+            (all - vote->min_votes) * chance_votes(vote, vote->offsets + first, x, y) ||
+        is_outvoted(vote, number, x, y, votes))
         return;
+    AngleGroup group = angle_group(vote, number);
     uint32_t place = atomic_add32(vote->candidate_count, 1);
     Pose pose = {magnified(vec2f((float)x, (float)y), (float)(1U << vote->level)),
-                 group->first_angle + (float)slice * group->angle_step, group->scale};
-    Candidate candidate = {pose, group->sign, vote->level, 0};
+                 group.first_angle + (float)slice * group.angle_step, group.scale};
+    Candidate candidate = {pose, group.sign, vote->level, 0};
     if (place < vote->candidate_capacity)
         vote->candidates[place] = candidate;
 }

@@ -16,9 +16,6 @@
 #include "engine/cpu.h"
 #include "hough/shapes/coarse_steps.h"
 
-/* From one angle or scale to the next, the shape's farthest point moves this many pixels. */
-#define STEP_PIXELS 2.0
-
 /* Of a batch's cells and offsets. A GPU's passes are then long enough to hide their launches. */
 #define BATCH_BYTES ((size_t)64 << 20)
 
@@ -29,21 +26,11 @@ COARSE_PASSES(DEFINE_CPU_PASS)
 
 typedef uint8_t VoteBytes __attribute__((vector_size(CELLS_PER_VECTOR), aligned(1), may_alias));
 
-typedef struct CoarsePlan {
-    Workspaces spaces;
-    const ShapeSearch *search;
-    CoarseVote vote;
-    LIST(AngleGroup) groups; /* the next batch, on the host */
-    Scratch pixels, group_copies, best;
-    Candidates *candidates;
-    Detections *detections;
-} CoarsePlan;
-
 static VECTORIZED void gather_row(const void *context, size_t row)
 {
     const CoarseVote *vote = context;
     size_t number = row / vote->field.height;
-    const AngleGroup group = vote->groups[number];
+    const AngleGroup group = angle_group(vote, number);
     const uint8_t *responses = vote->responses + row % vote->field.height * vote->map_width;
     for (int32_t first = 0; first < vote->row_cells; first += CELLS_PER_VECTOR) {
         const uint32_t *offsets = vote->offsets + number * GROUP_SLICES * (size_t)GATHERED_POINTS;
@@ -59,7 +46,7 @@ static VECTORIZED void gather_row(const void *context, size_t row)
                 best[i] = GREATER(best[i], key);
             }
         }
-        uint16_t least = (uint16_t)(group.min_votes * GROUP_SLICES);
+        uint16_t least = (uint16_t)(vote->min_votes * GROUP_SLICES);
         for (int i = 0; i < CELLS_PER_VECTOR; i++)
             vote->best[row * vote->row_cells + first + i] = best[i] < least ? 0 : best[i];
     }
@@ -70,41 +57,10 @@ bool cpu_gather_votes(Workspace *workspace, const CoarseVote *vote, size_t count
     return parallel_for(workspace_monitor(workspace), count * vote->field.height, gather_row, vote);
 }
 
-static size_t group_cells(const CoarseVote *vote)
-{
-    return (size_t)vote->row_cells * vote->field.height;
-}
-
-static bool open_level(CoarsePlan *plan, uint32_t level)
-{
-    Workspace *device = plan->spaces.device;
-    const ShapeSearch *search = plan->search;
-    CoarseVote *vote = &plan->vote;
-    const GradientField *field = &search->pyramid.fields[level];
-    vote->field = *field;
-    vote->level = level;
-    vote->takes_reversed = search->takes_reversed;
-    vote->row_cells = (int32_t)round_up(field->width, CELLS_PER_VECTOR);
-    vote->map_width = vote->row_cells + 2 * MAP_MARGIN;
-    vote->map_height = field->height + 2 * MAP_MARGIN;
-    size_t pixels = (size_t)field->width * field->height;
-    size_t map_bytes = (size_t)DIRECTIONS * vote->map_width * vote->map_height;
-    vote->responses =
-        workspace_scratch(device, &plan->pixels, map_bytes + pixels * sizeof(uint16_t));
-    if (!vote->responses)
-        return false;
-    vote->directions = (uint16_t *)(vote->responses + map_bytes);
-    return workspace_zero(device, vote->responses, map_bytes) &&
-           RUN_PASS(device, find_directions, vote, pixels) &&
-           RUN_PASS(device, spread_directions, vote, pixels);
-}
-
 /* If the list of peaks overflows, they are picked again into a larger one. */
-static bool pick_peaks(CoarsePlan *plan)
+static bool pick_peaks(Workspace *device, CoarseVote *vote, Candidates *candidates)
 {
-    Workspace *device = plan->spaces.device;
-    CoarseVote *vote = &plan->vote;
-    Candidates *candidates = plan->candidates;
+    size_t cells = (size_t)vote->group_count * vote->row_cells * vote->field.height;
     uint32_t added = LARGE_SAMPLE; /* few pictures have more peaks */
     do {
         if (added > MAX_CANDIDATES - candidates->count)
@@ -117,90 +73,77 @@ static bool pick_peaks(CoarsePlan *plan)
         vote->candidates = candidates->items + candidates->count;
         vote->candidate_capacity = added;
         if (!workspace_zero(device, vote->candidate_count, sizeof added) ||
-            !RUN_PASS(device, pick_peak, vote, vote->group_count * group_cells(vote)) ||
+            !RUN_PASS(device, pick_peak, vote, cells) ||
             !workspace_copy(device, &added, vote->candidate_count, sizeof added))
             return false;
     } while (added > vote->candidate_capacity);
     candidates->count += added;
-    return true;
+    return is_running(device);
 }
 
-static bool run_batch(CoarsePlan *plan)
+static bool vote_on_level(Workspace *device, CoarseVote *vote, uint32_t scales,
+                          Candidates *candidates, uint64_t *votes)
 {
-    Workspace *device = plan->spaces.device;
-    CoarseVote *vote = &plan->vote;
-    size_t groups = vote->group_count = plan->groups.count;
-    size_t offsets = groups * GROUP_SLICES * (size_t)GATHERED_POINTS;
-    AngleGroup *copies =
-        workspace_scratch(device, &plan->group_copies,
-                          groups * sizeof(AngleGroup) + (offsets + 1) * sizeof(uint32_t));
-    vote->best = SCRATCH(device, &plan->best, uint16_t, groups * group_cells(vote));
-    if (!copies || !vote->best)
+    const GradientField *field = &vote->field;
+    vote->row_cells = (int32_t)round_up(field->width, CELLS_PER_VECTOR);
+    vote->map_width = vote->row_cells + 2 * MAP_MARGIN;
+    vote->map_height = field->height + 2 * MAP_MARGIN;
+    vote->groups_per_sign =
+        divide_up(count_angles(vote, vote->first_scale + (float)(scales - 1) * vote->scale_step),
+                  GROUP_SLICES);
+    uint32_t groups = scales * vote->groups_per_sign << vote->search.takes_negatives;
+    size_t pixels = (size_t)field->width * field->height;
+    size_t cells = (size_t)vote->row_cells * field->height;
+    size_t offsets = GROUP_SLICES * (size_t)GATHERED_POINTS;
+    size_t batch =
+        LESSER(divide_up(BATCH_BYTES, cells * sizeof *vote->best + offsets * sizeof *vote->offsets),
+               groups);
+    vote->responses =
+        ALLOCATE_ZEROED(device, uint8_t, (size_t)DIRECTIONS * vote->map_width * vote->map_height);
+    vote->offsets = ALLOCATE(device, uint32_t, batch * offsets + 1);
+    /* The directions are done with before the first cell is written. */
+    vote->best = vote->directions = ALLOCATE(device, uint16_t, batch * cells);
+    if (!vote->responses || !vote->offsets || !vote->best)
         return false;
-    vote->groups = copies;
-    vote->offsets = (uint32_t *)(copies + groups);
-    vote->candidate_count = vote->offsets + offsets;
-    bool done = workspace_copy(device, copies, plan->groups.items, groups * sizeof(AngleGroup)) &&
-                RUN_PASS(device, find_point_offset, vote, offsets) &&
-                RUN_PASS(device, gather_votes, vote, groups) && pick_peaks(plan) &&
-                is_running(device);
-    plan->groups.count = 0;
+    vote->candidate_count = vote->offsets + batch * offsets;
+    bool done = RUN_PASS(device, find_directions, vote, pixels) &&
+                RUN_PASS(device, spread_directions, vote, pixels);
+    for (vote->first_group = 0; done && vote->first_group < groups; vote->first_group += batch) {
+        vote->group_count = LESSER(batch, groups - vote->first_group);
+        for (uint32_t i = 0; i < vote->group_count; i++)
+            *votes += pixels * angle_group(vote, i).slices * (size_t)GATHERED_POINTS;
+        done = RUN_PASS(device, find_point_offset, vote, vote->group_count * offsets) &&
+               RUN_PASS(device, gather_votes, vote, vote->group_count) &&
+               pick_peaks(device, vote, candidates);
+    }
+    RELEASE(device, vote->responses, vote->offsets, vote->best);
     return done;
 }
 
-static bool add_groups(CoarsePlan *plan, float scale, float sign)
+bool propose_by_coarse_vote(Workspace *device, const ShapeSearch *search, Candidates *candidates,
+                            uint64_t *votes)
 {
-    const ShapeSearch *search = plan->search;
-    uint32_t level = plan->vote.level;
-    double radius = search->models.radius * scale / (float)(1U << level);
-    double range = search->max_angle - search->min_angle;
-    uint32_t angles = (uint32_t)(range * RADIANS_PER_TURN * radius / STEP_PIXELS) + 1;
-    double share = search->min_score * PASSING_SHARE;
-    AngleGroup group = {.angle_step = (float)(range / angles),
-                        .scale = scale,
-                        .sign = sign,
-                        .model = model_for(&search->models, scale, level),
-                        .min_votes = (uint32_t)(share * GATHERED_POINTS * NEAR_VOTE) + 1};
-    size_t bytes = group_cells(&plan->vote) * sizeof(uint16_t) +
-                   sizeof(uint32_t) * GROUP_SLICES * (size_t)GATHERED_POINTS;
-    for (uint32_t first = 0; first < angles; first += GROUP_SLICES) {
-
-        group.first_angle = search->min_angle + ((float)first + 0.5F) * group.angle_step;
-        group.slices = LESSER(angles - first, GROUP_SLICES);
-        if ((plan->groups.count * bytes >= BATCH_BYTES && !run_batch(plan)) ||
-            !APPEND(plan->spaces.host, plan->groups, group))
+    CoarseVote vote = {*search, .min_votes = (uint32_t)(search->min_score * PASSING_SHARE *
+                                                        GATHERED_POINTS * NEAR_VOTE) +
+                                             1};
+    float most = search->max_scale;
+    for (float from = search->min_scale, to = 0; to < most; from = to) {
+        /* The level suits the first scale, which is half a step on. */
+        float first = fminf(from * (1 + STEP_PIXELS / SCORED_RADIUS), (from + most) / 2);
+        vote.level = level_for(search->models.radius * first, COARSE_RADIUS);
+        vote.field = search->pyramid.fields[vote.level];
+        float pixel = (float)(1U << vote.level) / search->models.radius; /* as a change of scale */
+        float scales =
+            fmaxf(floorf((fminf(most, SCORED_RADIUS * pixel) - from) / (STEP_PIXELS * pixel)), 1);
+        /* What is left of the range joins the last steps, so that a few percent take one scale. */
+        to = from + (scales + 1) * STEP_PIXELS * pixel < most ? from + scales * STEP_PIXELS * pixel
+                                                              : most;
+        vote.scale_step = (to - from) / scales;
+        vote.first_scale = from + vote.scale_step / 2;
+        if (!vote_on_level(device, &vote, (uint32_t)scales, candidates, votes))
             return false;
-        plan->detections->votes += (uint64_t)group.slices * GATHERED_POINTS *
-                                   plan->vote.field.width * plan->vote.field.height;
+        monitor_advance(workspace_monitor(device), to - search->min_scale,
+                        2 * (most - search->min_scale));
     }
     return true;
-}
-
-bool propose_by_coarse_vote(Workspaces spaces, const ShapeSearch *search, Candidates *candidates,
-                            Detections *detections)
-{
-    CoarsePlan plan = {spaces, search,
-
-                       .candidates = candidates, detections};
-    bool done = true;
-    for (float from = search->min_scale, to; done; from = to) {
-        float size = search->models.radius * from;
-        float radius = size / (float)(1U << level_for(size, COARSE_RADIUS));
-        float step = 1 + (float)STEP_PIXELS / radius;
-        /* What is left of the range joins the last step, so that a few percent take one scale. */
-        to = from * step * step < search->max_scale ? from * step : search->max_scale;
-        float scale = (from + to) / 2;
-        uint32_t level = level_for(search->models.radius * scale, COARSE_RADIUS);
-        if (plan.groups.count == 0 || level != plan.vote.level)
-            done = (plan.groups.count == 0 || run_batch(&plan)) && open_level(&plan, level);
-        done = done && add_groups(&plan, scale, 1) &&
-               (!search->takes_negatives || add_groups(&plan, scale, -1));
-        monitor_advance(workspace_monitor(spaces.host), to - search->min_scale,
-                        2 * (search->max_scale - search->min_scale));
-        if (to == search->max_scale)
-            break;
-    }
-    done = done && run_batch(&plan);
-    RELEASE(spaces.device, plan.pixels.memory, plan.best.memory);
-    return done;
 }

@@ -213,7 +213,7 @@ bool find_shapes(Workspaces spaces, const Shape *shape, const Image *scene, cons
         if (search.models.count == 0)
             continue;
         if (!(query->method == SHAPE_AUTO
-                  ? propose_by_coarse_vote(spaces, &search, &candidates, matches)
+                  ? propose_by_coarse_vote(spaces.device, &search, &candidates, &matches->votes)
                   : propose_by_transform(spaces, outline, &search, query, &candidates, matches)) ||
             !verify(spaces, outline, &search, candidates, query->max_matches, &objects))
             return false;

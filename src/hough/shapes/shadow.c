@@ -24,12 +24,15 @@ typedef struct EdgeMeans {
 static float tone_beside(const GradientField *field, const EdgePoint *edge, float pixels)
 {
     Vec2f place = moved(edge->place, pixels, normal_of(edge));
-    return copysignf(field->grey[clamp_index((int32_t)rintf(place.y), field->height) * field->width +
-                                 clamp_index((int32_t)rintf(place.x), field->width)], pixels);
+    return copysignf(
+        field->grey[clamp_index((int32_t)rintf(place.y), field->height) * field->width +
+                    clamp_index((int32_t)rintf(place.x), field->width)],
+        pixels);
 }
 
 /* Of the edges whose tone is from `least` to under `most`. They are NaN if there are none. */
-static EdgeMeans means_of(const GradientField *field, Edges edges, float side, float least, float most)
+static EdgeMeans means_of(const GradientField *field, Edges edges, float side, float least,
+                          float most)
 {
     EdgeMeans sums = {0};
     float count = 0;
@@ -42,7 +45,8 @@ static EdgeMeans means_of(const GradientField *field, Edges edges, float side, f
         Gradient beside = gradient_at(field, (int32_t)rintf(place.x), (int32_t)rintf(place.y));
         /* The border cuts a soft edge short, which is no sign that it is sharp. */
         if (is_within(place, field->width, field->height, 0))
-            sums.sharpness += 1 - dot(vec2f(beside.x, beside.y), normal_of(edge)) / (float)edge->strength;
+            sums.sharpness +=
+                1 - dot(vec2f(beside.x, beside.y), normal_of(edge)) / (float)edge->strength;
         sums.tone += tone;
         sums.contrast += tone + tone_beside(field, edge, -2 * side);
         sums.normal = moved(sums.normal, 1, normal_of(edge));
@@ -80,7 +84,8 @@ bool remove_shadow(Workspace *scratch, Image *picture)
     Pyramid pyramid;
     Edges edges;
     bool done = pyramid_build(scratch, picture, 0, last + 1, SMOOTH, &pyramid);
-    for (const GradientField *field = pyramid.fields; done && field <= pyramid.fields + last; field++)
+    for (const GradientField *field = pyramid.fields; done && field <= pyramid.fields + last;
+         field++)
         if ((done = edges_find(scratch, field, &edges)))
             level_ground(field, edges, picture);
     workspace_release_all_but(scratch, picture->pixels);

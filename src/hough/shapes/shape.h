@@ -118,12 +118,6 @@ typedef struct ShapeSearch {
     bool takes_negatives; /* and so may all of it */
 } ShapeSearch;
 
-/* The place in a template that a match gives. */
-static inline Vec2f centre_of(const Image *picture)
-{
-    return vec2f(floorf((float)picture->width / 2), floorf((float)picture->height / 2));
-}
-
 /* Whether a place is less than `overhang` beyond the centres of a picture's outermost pixels. */
 static inline bool is_within(Vec2f place, uint32_t width, uint32_t height, float overhang)
 {
@@ -166,9 +160,9 @@ PORTABLE uint32_t nearest_direction(Vec2f normal)
            DIRECTIONS;
 }
 
-/* The coarse vote of the method `auto`. It adds to the count of votes in the detections. */
-bool propose_by_coarse_vote(Workspaces spaces, const ShapeSearch *search, Candidates *candidates,
-                            Detections *detections);
+/* The coarse vote of the method `auto`. It adds to the candidates and to the count of votes. */
+bool propose_by_coarse_vote(Workspace *device, const ShapeSearch *search, Candidates *candidates,
+                            uint64_t *votes);
 
 /* Changes the picture's grey, if it shows a part with a shadow. It releases all other scratch. */
 bool remove_shadow(Workspace *scratch, Image *picture);

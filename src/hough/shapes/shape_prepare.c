@@ -149,7 +149,8 @@ static bool read_outline(Workspaces spaces, Workspace *scratch, const Image *pic
     if (models->count == 0)
         return true;
     Vec2f origin = centre_models(models);
-    outline->centre = moved(centre_of(picture), -1, origin);
+    outline->centre =
+        moved(vec2f((float)(picture->width >> 1), (float)(picture->height >> 1)), -1, origin);
     EdgeModel weighed = {models->items->items, LESSER(models->items->count, SAMPLE_SIZE)};
     Vec2f unclosed = {0, 0}; /* the normals of a closed contour cancel */
     FOR_EACH_ITEM (point, weighed) {

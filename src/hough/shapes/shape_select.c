@@ -217,14 +217,16 @@ static void weigh_edges(const ShapeSearch *search, EdgeModel model, const Eviden
         weights += model.items[i].weight;
         trials += model.items[i].trials;
     }
-    for (const Support *found = evidence->by_chance; found < evidence->by_chance + SAMPLE_SIZE; found++)
+    for (const Support *found = evidence->by_chance; found < evidence->by_chance + SAMPLE_SIZE;
+         found++)
         of[found->contrast].by_chance += credit_of(*found, counted);
     /*
      * A piece of edge that is exact all along is so at both its ends, which is two trials. Exact
      * edges also tell more poses apart, in x, in y and in the angle.
      */
     double times = counted == EXACT_EDGES ? 2 : 1;
-    double log_tests = log(count_tests(search, &evidence->candidate)) + (times - 1) * 3 * log(DEVIATIONS);
+    double log_tests =
+        log(count_tests(search, &evidence->candidate)) + (times - 1) * 3 * log(DEVIATIONS);
     Tally sum = {0};
     for (const Tally *tally = of + CONTRASTS; tally-- > of;) {
         sum = (Tally){sum.weight + tally->weight, sum.successes + tally->successes,
@@ -233,10 +235,12 @@ static void weigh_edges(const ShapeSearch *search, EdgeModel model, const Eviden
             continue;
         /* The chance is only estimated, so it is taken one hit and one deviation higher. */
         double chance = (sum.by_chance + 1 + sqrt(sum.by_chance + 1)) / SAMPLE_SIZE;
-        double log_tail = log_binomial_tail(round(times * trials), floor(times * sum.successes), chance);
+        double log_tail =
+            log_binomial_tail(round(times * trials), floor(times * sum.successes), chance);
         verdict->significance = fmax(verdict->significance, significance_of(log_tests, log_tail));
         /* What missing points find is a deviation higher too: 1 / (2 sqrt(n)) for n trials. */
-        double added = (1 - search->min_score) * (sum.by_chance / SAMPLE_SIZE + 1 / (2 * sqrt(trials)));
+        double added =
+            (1 - search->min_score) * (sum.by_chance / SAMPLE_SIZE + 1 / (2 * sqrt(trials)));
         double above = sum.weight / weights - search->min_score;
         if (counted != EXACT_EDGES && above >= 0)
             verdict->margin = fmax(verdict->margin, added > 0 ? above / added : 1);

@@ -48,9 +48,7 @@ bool pairs_list(Workspace *workspace, Edges edges, PairRule rule, PairList *list
 typedef struct Pairing {
     Edges edges;
     PairRule rule;
-    uint32_t stride;
-    EdgeRun *partners; /* of each edge, at any distance */
-    int64_t *sums;     /* two for each edge: its partners and its pairs, then the sums of those */
+    int64_t *sums; /* two for each edge: its partners and its pairs, then the sums of those */
     EdgePair *unsorted;
     uint64_t *keys;
     uint32_t *order;
@@ -80,13 +78,10 @@ PORTABLE EdgePair pair_of(EdgePoint first, EdgePoint second, Vec2f span)
     return pair;
 }
 
-PORTABLE void find_partners(const Pairing *pairing, size_t edge)
+/* At any distance. */
+PORTABLE EdgeRun partners_of(Edges edges, size_t edge)
 {
-    EdgeRun run = edges_around(
-        pairing->edges, pairing->edges.items[edge].bearing + RIGHT_ANGLE_BEARINGS, PAIR_SLACK);
-    pairing->partners[edge] = run;
-    pairing->sums[2 * edge] = run.count;
-    pairing->sums[2 * edge + 1] = 0;
+    return edges_around(edges, edges.items[edge].bearing + RIGHT_ANGLE_BEARINGS, PAIR_SLACK);
 }
 
 /* Counts an edge's pairs and, if `listing`, writes them from the given place on. */
@@ -94,10 +89,10 @@ PORTABLE uint32_t visit_pairs(const Pairing *pairing, size_t edge, bool listing,
 {
     const PairRule rule = pairing->rule;
     EdgePoint first = pairing->edges.items[edge];
-    EdgeRun run = pairing->partners[edge];
+    EdgeRun run = partners_of(pairing->edges, edge);
     uint32_t count = 0;
-    for (uint64_t i = random_bits(rule.seed, edge) % pairing->stride; i < run.count;
-         i += pairing->stride) {
+    for (uint64_t i = random_bits(rule.seed, edge) % pairing->list.stride; i < run.count;
+         i += pairing->list.stride) {
         EdgePoint second = edge_in_run(pairing->edges, run, (uint32_t)i);
         Vec2f span = moved(second.place, -1, first.place);
         float square = dot(span, span);
@@ -116,7 +111,7 @@ PORTABLE uint32_t visit_pairs(const Pairing *pairing, size_t edge, bool listing,
 
 PORTABLE void count_pairs(const Pairing *pairing, size_t edge)
 {
-    pairing->sums[2 * edge] = 0;
+    pairing->sums[2 * edge] = partners_of(pairing->edges, edge).count;
     pairing->sums[2 * edge + 1] = visit_pairs(pairing, edge, false, 0);
 }
 
@@ -138,10 +133,7 @@ PORTABLE void arrange_pairs(const Pairing *pairing, size_t item)
     list.starts[item] = low;
 }
 
-typedef bool PairingPass(Workspace *workspace, const Pairing *pairing, size_t count);
-
 #define EDGE_PAIR_PASSES(PASS)                                                                     \
-    PASS(INDEX, find_partners, Pairing)                                                            \
     PASS(INDEX, count_pairs, Pairing)                                                              \
     PASS(INDEX, compact_pairs, Pairing)                                                            \
     PASS(INDEX, arrange_pairs, Pairing)

@@ -26,7 +26,8 @@ typedef enum Stage { STAGE_ROTATION, STAGE_SCALE, STAGE_POSITION } Stage;
 
 /* All that it points to is on the device. */
 typedef struct Join {
-    Stage stage; /* join_run sets it */
+    Stage stage; /* join_run sets this and the schedule */
+    Schedule schedule;
     PairList shape;
     PairList scene;
     const uint32_t *shape_keys; /* the keys that have pairs */
@@ -248,7 +249,7 @@ PORTABLE void sum_replicas(const Join *join, size_t cell)
     join->cells[cell] = sum;
 }
 
-bool gpu_vote_in_join(Workspace *workspace, const Join *join, Schedule schedule);
+bool gpu_vote_in_join(Workspace *workspace, const Join *join);
 
 #define JOIN_PASSES(PASS) PASS(INDEX, count_group, Join) PASS(INDEX, sum_replicas, Join)
 JOIN_PASSES(DECLARE_PASS)

@@ -144,12 +144,15 @@ SQL_FUNCTION(gpu_hough_draw)
     StringInfo marks = makeStringInfo();
     if (!matches.isnull)
         add_marks(marks, DatumGetJsonbP(matches.value));
+    HoughParameters asked = {0};
     JobRequest request = {.function = "gpu_hough_draw",
+                          .parameters = BYTES_OF(asked),
                           .algorithm = ALGORITHM_HOUGH_DRAW,
                           .inputs = {[HOUGH_SCENE] = {.value = bytes_of_bytea(image.value)},
                                      [HOUGH_MARKS] = {.value = bytes_of_buffer(marks)}},
                           .result = BYTE_RESULT};
     if (!template.isnull)
-        request.inputs[HOUGH_TEMPLATE].value = bytes_of_bytea(template.value);
+        request.inputs[HOUGH_TEMPLATE] = (RequestInput){.value = bytes_of_bytea(template.value),
+                                                        .shaping = BYTES_OF(asked.shapes.alpha)};
     PG_RETURN_BYTEA_P(row_stream_bytea(job_run(&request)));
 }

@@ -28,12 +28,30 @@ typedef struct Variant {
     Search search;
 } Variant;
 
-/* Only searches for shapes have the first three. The last is one for points, another for pictures.
+/*
+ * Only searches for shapes have the first three. Then come one for points, or two for pictures, and
+ * two more for shapes in pictures.
  */
-enum { METHOD, SCHEDULE, POLARITY, TOLERANCE, REGION = TOLERANCE, OPTIONS };
+enum {
+    METHOD,
+    SCHEDULE,
+    POLARITY,
+    TOLERANCE,
+    REGION = TOLERANCE,
+    PAGE,
+    ALPHA,
+    SCALE_TOLERANCE,
+    OPTIONS
+};
 
-/* A search for shapes in pictures has these after them. */
-enum { ALPHA = OPTIONS, SCALE_TOLERANCE, PICTURE_SHAPE_OPTIONS };
+#define REGION_OPTION                                                                              \
+    {                                                                                              \
+        "region", .kind = OPTION_JSON                                                              \
+    }
+#define PAGE_OPTION                                                                                \
+    {                                                                                              \
+        "page", WHOLE(0, 1, PG_INT32_MAX)                                                          \
+    }
 
 static const char *const schedules[] = {"auto", "balanced", "occupancy", NULL};
 static const char *const polarities[] = {"auto", "same", "either", NULL};
@@ -139,20 +157,21 @@ static PixelBox region_of(const Option *option)
 
 static HoughParameters search_parameters(Search search, bool of_points, const Call *call)
 {
-    Option known[PICTURE_SHAPE_OPTIONS] = {
+    Option known[OPTIONS] = {
         [METHOD] = {"method", CHOICE(shape_method_names())},
         [SCHEDULE] = {"schedule", CHOICE(schedules)},
         [POLARITY] = {"polarity", CHOICE(polarities)},
         [TOLERANCE] = {"tolerance", REAL(0, 0, MAX_TOLERANCE), .excludes_least = true},
+        [PAGE] = PAGE_OPTION,
         [ALPHA] = {"alpha", CHOICE(alpha_uses)},
         [SCALE_TOLERANCE] = {"scale_tolerance",
                              REAL(DEFAULT_SCALE_TOLERANCE, 0, MAX_SCALE_TOLERANCE)}};
     if (!of_points)
-        known[REGION] = (Option){"region", .kind = OPTION_JSON};
+        known[REGION] = (Option)REGION_OPTION;
     int first = search == SEARCH_SHAPES ? METHOD : TOLERANCE;
-    int end = search == SEARCH_SHAPES && !of_points ? PICTURE_SHAPE_OPTIONS : OPTIONS;
+    int end = of_points ? PAGE : search == SEARCH_SHAPES ? OPTIONS : ALPHA;
     options_parse(argument(call, "options"), known + first, end - first, other_scenes);
-    HoughParameters asked = {0};
+    HoughParameters asked = {.page = (uint32)known[PAGE].number};
     if (!of_points)
         asked.region = region_of(&known[REGION]);
     if (search == SEARCH_SHAPES) {
@@ -172,9 +191,9 @@ static HoughParameters picture_circle_parameters(const Call *call)
     static const char *const tones[] = {"either", "dark", "light", NULL};
     static const char *const rims[] = {"one", "all", NULL};
     Option known[] = {
-        {"polarity", CHOICE(tones)}, {"rims", CHOICE(rims)}, {"region", .kind = OPTION_JSON}};
+        {"polarity", CHOICE(tones)}, {"rims", CHOICE(rims)}, REGION_OPTION, PAGE_OPTION};
     options_parse(argument(call, "options"), known, lengthof(known), other_scenes);
-    HoughParameters asked = {.region = region_of(&known[2])};
+    HoughParameters asked = {.region = region_of(&known[2]), .page = (uint32)known[3].number};
     asked.circles = circle_query(call, 0);
     asked.circles.polarity = known[0].choice;
     asked.circles.rims = known[1].choice;
