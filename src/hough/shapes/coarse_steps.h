@@ -150,21 +150,15 @@ PORTABLE uint32_t chance_votes(const CoarseVote *vote, const uint32_t *offsets, 
     return votes;
 }
 
-/* An object gets votes at wrong angles too, and to fit those would only take time. */
-PORTABLE bool is_outvoted(const CoarseVote *vote, uint32_t own, int32_t x, int32_t y,
+/* Whether a cell at or beside this one has more votes in a group. An earlier one wins a tie. */
+PORTABLE bool is_outvoted(const CoarseVote *vote, size_t group, int32_t x, int32_t y,
                           uint32_t votes)
 {
-    uint32_t per_scale = vote->groups_per_sign << vote->search.takes_negatives;
-    uint32_t before = (vote->first_group + own) % per_scale;
-    for (size_t group = own - LESSER(before, own);
-         group < LESSER(own + per_scale - before, vote->group_count); group++)
-        for (int32_t i = 0; i < 9; i++) {
-            size_t row =
-                group * vote->field.height + clamp_index(y + i / 3 - 1, vote->field.height);
-            uint32_t best =
-                vote->best[row * vote->row_cells + clamp_index(x + i % 3 - 1, vote->field.width)] /
-                GROUP_SLICES;
-            if (RIVAL_SHARE * (float)best > (float)votes)
+    const uint16_t *best = vote->best + (group * vote->field.height + y) * vote->row_cells + x;
+    for (int32_t dy = y ? -1 : 0; dy <= (y + 1 < vote->field.height); dy++)
+        for (int32_t dx = x ? -1 : 0; dx <= (x + 1 < vote->field.width); dx++) {
+            int32_t offset = dy * vote->row_cells + dx;
+            if ((uint32_t)(best[offset] / GROUP_SLICES) + (offset < 0) > votes)
                 return true;
         }
     return false;
@@ -180,21 +174,22 @@ PORTABLE void pick_peak(const CoarseVote *vote, size_t cell)
     int32_t x = (int32_t)((uint32_t)cell - row * vote->row_cells);
     int32_t y = (int32_t)(row % (uint32_t)vote->field.height);
     uint32_t votes = *best / GROUP_SLICES;
-    if (x >= vote->field.width)
+    if (x >= vote->field.width || is_outvoted(vote, number, x, y, votes))
         return;
-    for (int32_t dy = y ? -1 : 0; dy <= (y + 1 < vote->field.height); dy++)
-        for (int32_t dx = x ? -1 : 0; dx <= (x + 1 < vote->field.width); dx++) {
-            int32_t offset = dy * vote->row_cells + dx;
-            if ((uint32_t)(best[offset] / GROUP_SLICES) + (offset < 0) > votes)
-                return;
-        }
     uint32_t slice = *best % GROUP_SLICES;
+    /* An object gets votes at wrong angles too, and to fit those would only take time. */
+    uint32_t per_scale = vote->groups_per_sign << vote->search.takes_negatives;
+    uint32_t before = (vote->first_group + number) % per_scale;
+    uint32_t end = LESSER(number + per_scale - before, vote->group_count);
+    for (uint32_t rival = number - LESSER(before, number); rival < end; rival++)
+        if (is_outvoted(vote, rival, x, y, (uint32_t)((float)votes / RIVAL_SHARE) + 1))
+            return;
     /* The points that the object lacks still vote by chance. */
-    size_t first = (size_t)(number * GROUP_SLICES + slice) * GATHERED_POINTS;
+    const uint32_t *offsets =
+        vote->offsets + (size_t)(number * GROUP_SLICES + slice) * GATHERED_POINTS;
     uint32_t all = GATHERED_POINTS * NEAR_VOTE;
     if ((votes - vote->min_votes) * all <
-            (all - vote->min_votes) * chance_votes(vote, vote->offsets + first, x, y) ||
-        is_outvoted(vote, number, x, y, votes))
+        (all - vote->min_votes) * chance_votes(vote, offsets, x, y))
         return;
     AngleGroup group = angle_group(vote, number);
     uint32_t place = atomic_add32(vote->candidate_count, 1);

@@ -11,7 +11,7 @@
  * - Whether it escapes over the border without curving around the middle. A template that is cut
  *   from a pack of parts shows such slivers of the neighbours, which other copies need not have.
  */
-#include "hough/shapes/edge_model.h"
+#include "hough/shapes/shape.h"
 
 /* Slivers as long as the outline then cost a part without neighbours a fifth of its score. */
 #define SLIVER_WEIGHT 0.25F

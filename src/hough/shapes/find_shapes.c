@@ -209,7 +209,8 @@ bool find_shapes(Workspaces spaces, const Shape *shape, const Image *scene, cons
         Objects objects = {0};
         search.models = outline->on_device;
         /* Contrast is reversed where a part meets its background, and a patch has none. */
-        search.takes_reversed = query->polarity != POLARITY_SAME && outline->escaping < PATCH_SHARE;
+        search.takes_reversed =
+            query->polarity != POLARITY_SAME && search.models.escaping < PATCH_SHARE;
         if (search.models.count == 0)
             continue;
         if (!(query->method == SHAPE_AUTO

@@ -11,9 +11,9 @@
 
 #include "common/atomics.h"
 #include "common/random.h"
+#include "common/team.h"
 #include "hough/equations.h"
 #include "hough/shapes/shape.h"
-#include "hough/team_counters.h"
 
 #define NO_EDGE (SEARCH_REACH + 1.0F)
 
@@ -282,7 +282,8 @@ PORTABLE Support support_of(const PosedModel *posed, Sighting seen)
     return support;
 }
 
-PORTABLE void weigh_point(const PosedModel *posed, uint32_t number, Evidence *evidence)
+PORTABLE void weigh_point(const ShapeSearch *search, const PosedModel *posed, uint32_t number,
+                          Evidence *evidence)
 {
     const ModelPoint *point = &posed->model.items[number % posed->model.count];
     Edgel edge = in_scene(posed, point->edge);
@@ -292,12 +293,11 @@ PORTABLE void weigh_point(const PosedModel *posed, uint32_t number, Evidence *ev
         seen.fit = 0;
     evidence->found[number] = support_of(posed, seen);
     Vec2f place = moved(edge.place, seen.distance, edge.normal);
-    uint32_t direction = nearest_direction(edge.normal);
     bool faces_out = dot(moved(place, -1, posed->origin), edge.normal) > 0;
+    bool is_opposite = search->models.escaping > 0 ? faces_out : seen.fit < 0;
     Spot spot = {(int16_t)clamp_index((int32_t)rintf(place.x), posed->field->width),
                  (int16_t)clamp_index((int32_t)rintf(place.y), posed->field->height),
-                 (uint8_t)(direction ^ (seen.fit < 0) * DIRECTIONS / 2),
-                 (uint8_t)(direction ^ faces_out * DIRECTIONS / 2)};
+                 (uint8_t)(nearest_direction(edge.normal) ^ is_opposite * DIRECTIONS / 2)};
     evidence->spots[number] = spot;
     edge.place.x =
         random_place(edge.place.x, posed->field->width, (uint16_t)random_bits(0, number));
@@ -320,7 +320,7 @@ PORTABLE void refine_candidate(const Refinement *refinement, size_t number)
     team_wait();
     PosedModel posed = pose_model(&refinement->search, &candidate, candidate.level);
     FOR_EACH_IN_TEAM (i, SAMPLE_SIZE)
-        weigh_point(&posed, i, &refinement->passed[place]);
+        weigh_point(&refinement->search, &posed, i, &refinement->passed[place]);
 }
 
 /* Turns a pose about the shape's pivot, to the given step of those that divide the range. */

@@ -47,7 +47,8 @@ typedef struct EdgeModel {
 typedef struct EdgeModels {
     EdgeModel items[MAX_LEVELS]; /* the edges of each level of the template */
     uint32_t count;
-    float radius; /* of the farthest point */
+    float radius;   /* of the farthest point */
+    float escaping; /* the share of the points whose contours run off the template */
     /* For a nearly symmetric shape: the points that tell its angle, and its centre of symmetry. */
     EdgeModel telling;
     Vec2f pivot;
@@ -60,8 +61,7 @@ typedef struct EdgeModels {
 typedef struct Outline {
     EdgeModels on_host;
     EdgeModels on_device;
-    Vec2f centre;   /* of the template, from the origin, which is the middle of its edges */
-    float escaping; /* the share of its points whose contours run off the template */
+    Vec2f centre; /* of the template, from the origin, which is the middle of its edges */
     bool may_be_tight;
 } Outline;
 
@@ -93,8 +93,7 @@ typedef struct Support {
 typedef struct Spot {
     int16_t x; /* in the pixels of the score's level */
     int16_t y;
-    uint8_t lighter; /* the direction of its gradient */
-    uint8_t inwards; /* that or its opposite, whichever faces the middle of the shape */
+    uint8_t direction; /* its gradient's; or if contours escape, the way that faces the middle */
 } Spot;
 
 typedef struct Evidence {
@@ -163,6 +162,20 @@ PORTABLE uint32_t nearest_direction(Vec2f normal)
 /* The coarse vote of the method `auto`. It adds to the candidates and to the count of votes. */
 bool propose_by_coarse_vote(Workspace *device, const ShapeSearch *search, Candidates *candidates,
                             uint64_t *votes);
+
+/* A level of a picture that has the template in its middle. */
+typedef struct TemplateLevel {
+    const GradientField *field;
+    float step;        /* the template's pixels per pixel of the level */
+    float margin;      /* around the template, in its pixels */
+    float overhang;    /* how far beyond the centres of its outermost pixels an edge may lie */
+    const Image *size; /* the template, whose pixels are not read */
+    const Image *mask; /* its alpha, or NULL if every pixel counts */
+    float least;       /* the strength that an edge needs, which the tracing sets */
+} TemplateLevel;
+
+/* The places are from the template's corner. */
+bool trace_model(Workspace *scratch, Workspace *lasting, TemplateLevel *level, EdgeModel *model);
 
 /* Changes the picture's grey, if it shows a part with a shadow. It releases all other scratch. */
 bool remove_shadow(Workspace *scratch, Image *picture);

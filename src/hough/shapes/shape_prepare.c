@@ -9,7 +9,7 @@
  * template is read as it is shown, and also on each background that could close its outline.
  */
 #include "hough/equations.h"
-#include "hough/shapes/edge_model.h"
+#include "hough/shapes/shape.h"
 
 /* A square of this side has 2^25 pixels, whose pyramid takes about a third of a gigabyte. */
 #define MAX_TEMPLATE_SIDE 5792
@@ -154,11 +154,11 @@ static bool read_outline(Workspaces spaces, Workspace *scratch, const Image *pic
     EdgeModel weighed = {models->items->items, LESSER(models->items->count, SAMPLE_SIZE)};
     Vec2f unclosed = {0, 0}; /* the normals of a closed contour cancel */
     FOR_EACH_ITEM (point, weighed) {
-        outline->escaping += (float)point->escapes / (float)weighed.count;
+        models->escaping += (float)point->escapes / (float)weighed.count;
         unclosed =
             moved(unclosed, (float)!point->escapes / (float)weighed.count, point->edge.normal);
     }
-    outline->may_be_tight = outline->escaping + norm_of(unclosed) >= TIGHT_SHARE;
+    outline->may_be_tight = models->escaping + norm_of(unclosed) >= TIGHT_SHARE;
     bool done =
         find_symmetry(spaces.host, &pyramid, moved(origin, (float)margin, vec2f(1, 1)), models);
     outline->on_device = *models;

@@ -123,12 +123,7 @@ static Vec2f middle_on(uint32_t level, const Outline *outline, const Pose *pose)
 /* Slivers of a template's neighbours lie on other objects, so they neither claim nor give way. */
 static bool is_sliver(const Outline *outline, const ModelPoint *point)
 {
-    return point->escapes && outline->escaping < PATCH_SHARE;
-}
-
-static uint32_t direction_to_claim(const Outline *outline, Spot spot)
-{
-    return outline->escaping > 0 ? spot.inwards : spot.lighter;
+    return point->escapes && outline->on_host.escaping < PATCH_SHARE;
 }
 
 static bool claim_edges(Workspace *host, Selection *selection, EdgeModel model,
@@ -146,7 +141,7 @@ static bool claim_edges(Workspace *host, Selection *selection, EdgeModel model,
         if (!evidence->found[i].fit || is_sliver(outline, &model.items[i]))
             continue;
         Spot spot = evidence->spots[i];
-        uint32_t direction = direction_to_claim(outline, spot);
+        uint32_t direction = spot.direction;
         uint16_t directions = (uint16_t)(1U << (direction - 1) % DIRECTIONS | 1U << direction |
                                          1U << (direction + 1) % DIRECTIONS);
         for (int32_t y = spot.y - CELL_SIDE; y <= spot.y + CELL_SIDE; y += CELL_SIDE)
@@ -156,7 +151,7 @@ static bool claim_edges(Workspace *host, Selection *selection, EdgeModel model,
     Vec2f middle = middle_on(level, outline, &object->pose);
     int32_t reach =
         (int32_t)(SAME_PLACE_RADII * outline->on_host.radius * object->pose.scale) >> level;
-    for (int32_t dy = -reach; outline->escaping > 0 && dy <= reach; dy++)
+    for (int32_t dy = -reach; outline->on_host.escaping > 0 && dy <= reach; dy++)
         for (int32_t dx = -reach; dx <= reach; dx++)
             claim_at(selection, level, (int32_t)middle.x + dx, (int32_t)middle.y + dy)->is_middle =
                 true;
@@ -178,8 +173,7 @@ static bool drop_claimed(const Selection *selection, EdgeModel model, Evidence *
             Spot spot = evidence->spots[i];
             const Claim *claim =
                 claim_at(selection, level, spot.x << own >> level, spot.y << own >> level);
-            if (claim->directions >> direction_to_claim(outline, spot) & 1 &&
-                !is_sliver(outline, &model.items[i]))
+            if (claim->directions >> spot.direction & 1 && !is_sliver(outline, &model.items[i]))
                 evidence->found[i].fit = 0;
         }
     }
