@@ -174,8 +174,11 @@ static const char *fault_in(const Recipe *recipe, const Scene *scene, const Dete
 static bool vote_on(Workspaces spaces, const Scene *scene, const ShapeQuery *query,
                     Detections *found)
 {
-    VoteInput input = {scene->shape, send_edges(spaces, scene->edges), WIDTH, HEIGHT, query};
-    return vote_for_poses(spaces, &input, found);
+    Edges shape = {UPLOAD(spaces.host, EdgePoint, scene->shape.items, scene->shape.count),
+                   scene->shape.count};
+    return vote_for_poses(
+        (Transform){spaces, query, send_edges(spaces, scene->edges), .shape = shape}, WIDTH, HEIGHT,
+        found);
 }
 
 static void check_poses(const Recipe *recipe, ShapeMethod method)

@@ -80,13 +80,11 @@ static void *prepare_shape(Assignment *assignment, Input *template)
 
 static void relocate_shape(void *thing, Block *holding)
 {
-    for (int reading = 0; reading < READINGS; reading++) {
-        EdgeModels *models = &((Shape *)thing)->outlines[reading].on_device;
-        for (uint32_t i = 0; i < models->count; i++)
-            RELOCATE(holding, models->items[i].items);
-        if (models->telling.count)
-            RELOCATE(holding, models->telling.items);
-    }
+    Shape *shape = thing;
+    for (Outline *outline = shape->outlines; outline < shape->outlines + READINGS; outline++)
+        for (int i = 0; i <= TELLING; i++)
+            if (outline->on_device.items[i].count)
+                RELOCATE(holding, outline->on_device.items[i].items);
 }
 
 const PreparedType shape_type = {"template", prepare_shape, .relocate = relocate_shape};

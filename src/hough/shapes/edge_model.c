@@ -61,22 +61,6 @@ static bool is_shown(const TemplateLevel *level, Vec2f place)
            (!mask || mask->pixels[lroundf(place.y) * mask->width + lroundf(place.x)] > INT8_MAX);
 }
 
-/* The median by energy, which many faint edges hardly move. */
-static float main_strength(const TemplateLevel *level, const KeyedPixel *edges, uint32_t count)
-{
-    double energies[UINT8_MAX + 1] = {0}; /* by the strength in half grey levels a pixel */
-    double total = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        double strength = strength_at(level, edges[i].pixel);
-        energies[2 * (int)strength / GRADIENT_UNIT] += strength * strength;
-        total += strength * strength;
-    }
-    int median = 0;
-    for (double below = energies[0]; 2 * below < total;)
-        below += energies[++median];
-    return (float)median * GRADIENT_UNIT / 2;
-}
-
 /* Moves to the neighbouring edge that lies farthest ahead, in one sense of the contour. */
 static bool step_along(const TemplateLevel *level, float sense, Vec2f normal, Pixel *at)
 {
@@ -148,12 +132,19 @@ bool trace_model(Workspace *scratch, Workspace *lasting, TemplateLevel *level, E
 {
     level->least = 2 * (float)level->field->floor;
     LIST(KeyedPixel) edges = {0};
+    /* The main strength is the mean by energy, which many faint edges hardly move. */
+    float energies = 0;
+    float strong = level->least;
     for (Pixel at = {0}; at.y < level->field->height && is_running(scratch); at.y++)
-        for (at.x = 0; at.x < level->field->width; at.x++)
-            if (is_edge(level, at) && is_shown(level, edgel_at(level, at).place) &&
-                !APPEND(scratch, edges, (KeyedPixel){0, at}))
+        for (at.x = 0; at.x < level->field->width; at.x++) {
+            if (!is_edge(level, at) || !is_shown(level, edgel_at(level, at).place))
+                continue;
+            float strength = strength_at(level, at);
+            energies += strength * strength;
+            strong += (strength - strong) * strength * strength / energies;
+            if (!APPEND(scratch, edges, (KeyedPixel){0, at}))
                 return false;
-    float strong = fmaxf(main_strength(level, edges.items, edges.count), level->least);
+        }
     level->least = fmaxf(level->least, STRENGTH_SHARE * strong);
     uint32_t count = 0;
     float strongest = 0;

@@ -76,16 +76,17 @@ static bool propose_by_transform(Workspaces spaces, const Outline *outline,
 {
     uint32_t level = transform_level(&search->models, query);
     const GradientField *field = &search->pyramid.fields[level];
-    VoteInput input = {.width = field->width, .height = field->height, .query = query};
-    if (!edges_find(spaces.device, field, &input.scene))
+    Transform transform = {spaces, .query = query};
+    if (!edges_find(spaces.device, field, &transform.scene))
         return false;
-    detections->edges = input.scene.count;
+    detections->edges = transform.scene.count;
     Candidates listed = {0};
     for (int swapped = 0; swapped <= search->takes_negatives; swapped++) {
         float sign = swapped ? -1 : 1;
         Detections poses;
-        if (!list_edges(spaces.host, &outline->on_host, level, sign, &input.shape) ||
-            !vote_for_poses(spaces, &input, &poses) || !RESERVE(spaces.host, listed, poses.count))
+        if (!list_edges(spaces.host, &outline->on_host, level, sign, &transform.shape) ||
+            !vote_for_poses(transform, field->width, field->height, &poses) ||
+            !RESERVE(spaces.host, listed, poses.count))
             return false;
         for (uint32_t i = 0; i < poses.count; i++)
             listed.items[listed.count++] =

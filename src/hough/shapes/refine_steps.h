@@ -350,8 +350,8 @@ PORTABLE Candidate best_turned(const ShapeSearch *search, Candidate candidate)
         Candidate turned = turned_to(search, candidate, step, steps);
         PosedModel posed = pose_model(search, &turned, turned.level);
         float sum = 0;
-        for (uint32_t i = 0; i < search->models.telling.count; i++) {
-            const ModelPoint *point = &search->models.telling.items[i];
+        for (uint32_t i = 0; i < search->models.items[TELLING].count; i++) {
+            const ModelPoint *point = &search->models.items[TELLING].items[i];
             sum += point->pull * slope_at(&posed, in_scene(&posed, point->edge));
         }
         atomic_raise64(&best, (uint64_t)bits_of_float(GREATER(sum, 0)) << 32 | step);
@@ -367,7 +367,7 @@ PORTABLE void polish_object(const Refinement *refinement, size_t number)
     Candidate object = refinement->candidates[number];
     float score = object.score;
     descend_to_finest(search, &object);
-    if (search->models.telling.count) {
+    if (search->models.items[TELLING].count) {
         Candidate turned = best_turned(search, object);
         fit_at_level(search, false, &turned);
         fit_at_level(search, false, &object);

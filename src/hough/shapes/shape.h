@@ -44,14 +44,15 @@ typedef struct EdgeModel {
     uint32_t count;
 } EdgeModel;
 
+/* The last model is empty, or has the points that tell a nearly symmetric shape's angle. */
+enum { TELLING = MAX_LEVELS };
+
 typedef struct EdgeModels {
-    EdgeModel items[MAX_LEVELS]; /* the edges of each level of the template */
-    uint32_t count;
-    float radius;   /* of the farthest point */
-    float escaping; /* the share of the points whose contours run off the template */
-    /* For a nearly symmetric shape: the points that tell its angle, and its centre of symmetry. */
-    EdgeModel telling;
-    Vec2f pivot;
+    EdgeModel items[TELLING + 1]; /* first the edges of each level of the template */
+    uint32_t count;               /* of those */
+    float radius;                 /* of the farthest point */
+    float escaping;               /* the share of the points whose contours run off the template */
+    Vec2f pivot;                  /* the centre of symmetry */
 } EdgeModels;
 
 /* If so many points run off its border, a template is a patch of a picture, with no outline. */
@@ -180,7 +181,8 @@ bool trace_model(Workspace *scratch, Workspace *lasting, TemplateLevel *level, E
 /* Changes the picture's grey, if it shows a part with a shadow. It releases all other scratch. */
 bool remove_shadow(Workspace *scratch, Image *picture);
 
-/* Fills in `telling` and `pivot`, from the template's own pyramid and the origin's place in it. */
+/* Fills in the telling points and `pivot`, from the template's own pyramid and the origin's place
+ * in it. */
 bool find_symmetry(Workspace *host, const Pyramid *pyramid, Vec2f origin, EdgeModels *models);
 
 /* The candidates that are objects, on the host. */

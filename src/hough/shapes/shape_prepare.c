@@ -17,16 +17,9 @@
 /* A tight crop still shows its part's holes, so only this share of its contours need be open. */
 #define TIGHT_SHARE 0.6F
 
-/* The sums over some pixels of a template's border. With no pixels it is no colour. */
-typedef struct BorderColour {
-    uint32_t pixels;
-    uint32_t sums[3]; /* of each plane */
-    uint32_t sides;   /* a bit for each that it touches */
-} BorderColour;
-
-/* Coarse levels need a margin to see edges near the border. With no colour it repeats that. */
+/* Coarse levels need a margin to see edges near the border. With no background it repeats that. */
 static bool pad_template(Workspace *host, const Image *picture, int32_t margin,
-                         BorderColour background, Image *padded)
+                         const float *background, Image *padded)
 {
     int32_t width = (int32_t)picture->width;
     int32_t height = (int32_t)picture->height;
@@ -40,8 +33,8 @@ static bool pad_template(Workspace *host, const Image *picture, int32_t margin,
         int32_t y = (int32_t)(row % padded->height) - margin;
         const uint8_t *tones = picture->pixels + (plane * height + clamp_index(y, height)) * width;
         for (int32_t x = -margin; x < width + margin; x++)
-            *pixel++ = background.pixels && (x < 0 || x >= width || y < 0 || y >= height)
-                           ? (uint8_t)(background.sums[plane] / background.pixels)
+            *pixel++ = background && (x < 0 || x >= width || y < 0 || y >= height)
+                           ? (uint8_t)background[plane]
                            : tones[clamp_index(x, width)];
     }
     return pixel && is_running(host);
@@ -76,29 +69,22 @@ static bool fill_transparent(Workspace *scratch, const Image *mask, Image *pictu
     return true;
 }
 
-/* Divides the border into its dark pixels and its light ones. */
-static void divide_border(const Image *picture, BorderColour colours[2])
+/* The mean of each plane over the border's pixels whose grey is in a range. False if none is. */
+static bool border_colour(const Image *picture, float least, float most, float *colour)
 {
     size_t width = picture->width;
     size_t height = picture->height;
-    int darkest = UINT8_MAX;
-    int lightest = 0;
-    for (size_t i = 0; i < width * height; i++) {
-        darkest = LESSER(darkest, picture->pixels[i]);
-        lightest = GREATER(lightest, picture->pixels[i]);
-    }
+    float count = 0;
     for (size_t y = 0; y < height; y++)
-        for (size_t x = 0; x < width; x++) {
-            bool is_border = x == 0 || y == 0 || x + 1 == width || y + 1 == height;
-            BorderColour *colour =
-                &colours[2 * picture->pixels[y * width + x] > darkest + lightest];
-            colour->pixels += is_border;
-            colour->sides |=
-                (((x < BLUR_PIXELS) * 2 + (x + BLUR_PIXELS >= width)) * 2 + (y < BLUR_PIXELS)) * 2 +
-                (y + BLUR_PIXELS >= height);
-            for (int plane = 0; is_border && plane < plane_count(picture->planes); plane++)
-                colour->sums[plane] += picture->pixels[(plane * height + y) * width + x];
+        for (size_t x = 0; x < width; x += y % GREATER(height - 1, 1) ? GREATER(width - 1, 1) : 1) {
+            const uint8_t *pixel = picture->pixels + y * width + x;
+            if ((float)*pixel < least || (float)*pixel >= most)
+                continue;
+            count++;
+            for (int plane = 0; plane < plane_count(picture->planes); plane++)
+                colour[plane] += ((float)pixel[plane * width * height] - colour[plane]) / count;
         }
+    return count > 0;
 }
 
 /* Moves the places to an origin in the middle of the edges, and returns where that was. */
@@ -118,15 +104,18 @@ static Vec2f centre_models(EdgeModels *models)
     return origin;
 }
 
-static bool upload_model(Workspace *device, EdgeModel *model)
+static bool upload_models(Workspace *device, EdgeModels *models)
 {
-    return model->count == 0 ||
-           (model->items = UPLOAD(device, ModelPoint, model->items, model->count));
+    for (EdgeModel *model = models->items; model <= &models->items[TELLING]; model++)
+        if (model->count &&
+            !(model->items = UPLOAD(device, ModelPoint, model->items, model->count)))
+            return false;
+    return true;
 }
 
 /* The models end before the first with too few points. It fails only if the job has stopped. */
 static bool read_outline(Workspaces spaces, Workspace *scratch, const Image *picture,
-                         const Image *mask, BorderColour background, Outline *outline)
+                         const Image *mask, const float *background, Outline *outline)
 {
     uint32_t side = GREATER(picture->width, picture->height);
     uint32_t levels = level_for((float)side, COARSE_RADIUS) + 1;
@@ -140,8 +129,8 @@ static bool read_outline(Workspaces spaces, Workspace *scratch, const Image *pic
     EdgeModels *models = &outline->on_host;
     for (uint32_t i = 0; i < levels && i == models->count; i++) {
         float step = (float)(1U << i);
-        TemplateLevel level = {&pyramid.fields[i],           step,    (float)margin,
-                               background.pixels ? step : 0, picture, .mask = mask};
+        TemplateLevel level = {&pyramid.fields[i],    step,    (float)margin,
+                               background ? step : 0, picture, .mask = mask};
         if (!trace_model(scratch, spaces.host, &level, &models->items[i]))
             return false;
         models->count += models->items[i].count >= POINTS_PER_FREEDOM * UNKNOWNS;
@@ -162,11 +151,8 @@ static bool read_outline(Workspaces spaces, Workspace *scratch, const Image *pic
     bool done =
         find_symmetry(spaces.host, &pyramid, moved(origin, (float)margin, vec2f(1, 1)), models);
     outline->on_device = *models;
-    if (!workspace_is_gpu(spaces.device))
-        return done;
-    for (uint32_t i = 0; done && i < models->count; i++)
-        done = upload_model(spaces.device, &outline->on_device.items[i]);
-    return done && upload_model(spaces.device, &outline->on_device.telling);
+    return done &&
+           (!workspace_is_gpu(spaces.device) || upload_models(spaces.device, &outline->on_device));
 }
 
 static bool read_template(Workspaces spaces, Workspace *scratch, Image picture, const Image *mask,
@@ -179,7 +165,7 @@ static bool read_template(Workspaces spaces, Workspace *scratch, Image picture, 
     size_t bytes = (size_t)picture.width * picture.height * plane_count(picture.planes);
     if (!(picture.pixels = UPLOAD(scratch, uint8_t, picture.pixels, bytes)) ||
         (mask && !fill_transparent(scratch, mask, &picture)) || !remove_shadow(scratch, &picture) ||
-        !read_outline(spaces, scratch, &picture, mask, (BorderColour){0}, shown))
+        !read_outline(spaces, scratch, &picture, mask, NULL, shown))
         return false;
     uint32_t points = shown->on_host.items->count;
     if (shown->on_host.count == 0)
@@ -193,14 +179,16 @@ static bool read_template(Workspaces spaces, Workspace *scratch, Image picture, 
             picture.height, points);
     if (mask || !shown->may_be_tight)
         return true;
-    BorderColour colours[2] = {0};
-    divide_border(&picture, colours);
-    /* A part touches every side of its box, though a sharp tip may be too faint to count. */
-    for (int light = 0; light < 2; light++)
-        if (colours[light].pixels && count_bits(colours[!light].sides) > 2 &&
-            !read_outline(spaces, scratch, &picture, NULL, colours[light],
-                          &shape->outlines[ON_DARK + light]))
+    /* The background is the border's darker pixels, or else its lighter ones. */
+    float mean[3] = {0};
+    border_colour(&picture, 0, INFINITY, mean);
+    for (int reading = ON_DARK; reading <= ON_LIGHT; reading++) {
+        float colour[3] = {0};
+        if (border_colour(&picture, reading == ON_DARK ? 0 : *mean,
+                          reading == ON_DARK ? *mean : INFINITY, colour) &&
+            !read_outline(spaces, scratch, &picture, NULL, colour, &shape->outlines[reading]))
             return false;
+    }
     return true;
 }
 

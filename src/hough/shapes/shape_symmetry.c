@@ -40,7 +40,7 @@ bool find_symmetry(Workspace *host, const Pyramid *pyramid, Vec2f origin, EdgeMo
         return true;
 
     const EdgeModel *finest = models->items;
-    EdgeModel *telling = &models->telling;
+    EdgeModel *telling = &models->items[TELLING];
     if (!(telling->items = ALLOCATE(host, ModelPoint, SAMPLE_SIZE)))
         return false;
     /* Each comes with an ordinary point, so that only an angle of the symmetry can win. */

@@ -20,13 +20,6 @@ typedef struct Slice {
     float expected_votes; /* the votes that a whole copy of the shape can expect at its peak */
 } Slice;
 
-/* The cells of a slice. They cover the scene and a margin. */
-typedef struct CellPlane {
-    int32_t width;
-    int32_t height;
-    float margin;
-} CellPlane;
-
 /* A square of four cells with more votes than the squares that overlap it. */
 typedef struct SlicePeak {
     Vec2f place;

@@ -9,17 +9,6 @@
 /* Below this share of an outline, nearly every cell near an edge is a peak. */
 #define MIN_SHARE 0.1
 
-typedef struct Transform {
-    Workspaces spaces;
-    const ShapeQuery *query;
-    Edges shape; /* about the middle of its bounding box, where a wrong angle costs least */
-    Edges scene;
-    Vec2f middle;
-    float radius;
-    CellPlane plane;
-    Detections *poses;
-} Transform;
-
 bool vote_classic(const Transform *transform);
 bool vote_fast(const Transform *transform);
 
