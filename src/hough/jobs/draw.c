@@ -4,7 +4,7 @@
 #include "image/canvas.h"
 #include "image/encode.h"
 
-#define MAX_OUTLINE_POINTS 50000000 /* which bounds the time of a drawing */
+#define MAX_OUTLINE_POINTS 50000000 /* in all; to save time, more are drawn with less detail */
 
 /* The pen's radius is a share of the picture's side, so that marks look alike on any screen. */
 #define PEN_SHARE (1 / 1200.0)
@@ -19,6 +19,7 @@ typedef struct Drawing {
     double pen_radius;
     double arm;
     const Outline *outline; /* of the template, or NULL */
+    size_t most_points; /* of one outline; a full model is only a sample, and would leave gaps */
 } Drawing;
 
 /* Draws a segment whose ends are from the mark's place, in its direction and in this unit. */
@@ -34,22 +35,16 @@ static void stroke(const Canvas *canvas, Pen pen, const DrawnMark *mark, double 
                    (Place){mark->x + c * to.x - s * to.y, mark->y + s * to.x + c * to.y});
 }
 
-/* Detail that is finer than the pen would only blot the picture, and a sample would leave gaps. */
-static uint32_t outline_level(const Drawing *drawing, const DrawnMark *mark)
-{
-    const EdgeModels *models = &drawing->outline->on_host;
-    uint32_t level = 0;
-    while (level + 1 < models->count && (ldexp(mark->scale, (int)level) <= drawing->pen_radius ||
-                                         models->items[level].count == LARGE_SAMPLE))
-        level++;
-    return level;
-}
-
 /* Each edge point is a dash that reaches its diagonal neighbours. */
 static void draw_outline(const Drawing *drawing, Pen pen, const DrawnMark *mark)
 {
-    uint32_t level = outline_level(drawing, mark);
-    FOR_EACH_ITEM (point, drawing->outline->on_host.items[level]) {
+    const EdgeModels *models = &drawing->outline->on_host;
+    /* Detail that is finer than the pen would only blot the picture. */
+    uint32_t level = 0;
+    while (level + 1 < models->count && (ldexp(mark->scale, (int)level) <= drawing->pen_radius ||
+                                         models->items[level].count > drawing->most_points))
+        level++;
+    FOR_EACH_ITEM (point, models->items[level]) {
         Vec2f at = moved(point->edge.place, -1, drawing->outline->centre);
         Vec2f half = rotated(point->edge.normal, vec2f(0, ldexpf(M_SQRT1_2, (int)level)));
         if (is_running(drawing->canvas.host))
@@ -86,20 +81,6 @@ static void draw_mark(const Drawing *drawing, Pen pen, const DrawnMark *mark)
         stroke(canvas, pen, mark, arm, strokes[i][0], strokes[i][1]);
 }
 
-static bool check_outlines(Workspace *host, const Drawing *drawing, const DrawnMark *marks,
-                           size_t count)
-{
-    size_t points = 0;
-    for (size_t i = 0; i < count; i++)
-        if (marks[i].kind == MARK_SHAPE || marks[i].kind == MARK_POINT)
-            points += drawing->outline->on_host.items[outline_level(drawing, &marks[i])].count;
-    return points <= MAX_OUTLINE_POINTS ||
-           monitor_refuse(workspace_monitor(host), SQLSTATE_LIMIT_EXCEEDED,
-                          "Draw fewer matches, or leave out the template.",
-                          "the outlines of %zu matches have more than %d points in all", count,
-                          MAX_OUTLINE_POINTS);
-}
-
 static JobResult *draw(Assignment *assignment)
 {
     const Shape *shape = assignment->prepared[HOUGH_TEMPLATE];
@@ -116,9 +97,9 @@ static JobResult *draw(Assignment *assignment)
     double pen = GREATER(side * PEN_SHARE, MIN_PEN);
     Drawing drawing = {.pen_radius = pen,
                        .arm = GREATER(PROPORTION * side * PEN_SHARE, MIN_ARM),
-                       .outline = shape ? &shape->outlines[AS_SHOWN] : NULL};
-    if ((shape && !check_outlines(host, &drawing, marks, count)) ||
-        !canvas_open(host, &picture, 0.25 + pen / 2, &drawing.canvas))
+                       .outline = shape ? &shape->outlines[AS_SHOWN] : NULL,
+                       .most_points = LESSER(MAX_OUTLINE_POINTS / (count + 1), LARGE_SAMPLE - 1)};
+    if (!canvas_open(host, &picture, 0.25 + pen / 2, &drawing.canvas))
         return NULL;
     for (size_t i = 0; i < count && is_running(host); i++) {
         draw_mark(&drawing, (Pen){pen, (uint32_t)i}, &marks[i]);

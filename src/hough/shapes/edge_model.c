@@ -110,7 +110,7 @@ static Course follow_contour(const TemplateLevel *level, Pixel at, float sense)
             course.straight = along / level->step;
         if ((has_bent = fabsf(aside) >= BLUR_PIXELS || cosine < 0))
             course.bend =
-                (Bend){edge, moved(from.place, along + BLUR_PIXELS * level->step, tangent)};
+                (Bend){{gone, edge.normal}, scaled(tangent, along + BLUR_PIXELS * level->step)};
     }
     return course;
 }

@@ -255,11 +255,13 @@ PORTABLE void descend_to_finest(const ShapeSearch *search, Candidate *candidate)
 PORTABLE bool runs_on(const PosedModel *posed, const ModelPoint *point, const Bend *bend,
                       Sighting seen)
 {
-    Edgel beyond = {bend->beyond, scaled(point->edge.normal, seen.fit < 0 ? -1 : 1)};
+    Edgel beyond = {moved(point->edge.place, 1, bend->beyond),
+                    scaled(point->edge.normal, copysignf(1, seen.fit))};
+    Edgel turned = {moved(point->edge.place, 1, bend->turned.place), bend->turned.normal};
     beyond = in_scene(posed, beyond);
     float least = STRENGTH_SHARE * seen.slope;
-    return dot(bend->turned.normal, bend->turned.normal) > 0 && slope_at(posed, beyond) > least &&
-           fabsf(slope_at(posed, in_scene(posed, bend->turned))) <=
+    return dot(turned.normal, turned.normal) > 0 && slope_at(posed, beyond) > least &&
+           fabsf(slope_at(posed, in_scene(posed, turned))) <=
                GREATER(STRENGTH_SHARE * least, (float)posed->field->floor) &&
            seek_edge(posed, beyond).fit >= MIN_COSINE;
 }

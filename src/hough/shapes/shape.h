@@ -22,7 +22,8 @@ typedef struct Edgel {
     Vec2f normal;
 } Edgel;
 
-/* Where the outline leaves a point's tangent. It is all zero if the outline ends before that. */
+/* Where the outline leaves a point's tangent. It is all zero if the outline ends before that.
+ * Its places are from the point. */
 typedef struct Bend {
     Edgel turned; /* a point of the outline just after the bend */
     Vec2f beyond; /* a place on the tangent, as far after it */

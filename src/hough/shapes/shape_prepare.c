@@ -96,10 +96,6 @@ static Vec2f centre_models(EdgeModels *models)
         FOR_EACH_ITEM (point, *model) {
             point->edge.place = moved(point->edge.place, -1, origin);
             models->radius = fmaxf(models->radius, norm_of(point->edge.place));
-            for (Bend *bend = point->bends; bend < point->bends + COUNT_OF(point->bends); bend++) {
-                bend->turned.place = moved(bend->turned.place, -1, origin);
-                bend->beyond = moved(bend->beyond, -1, origin);
-            }
         }
     return origin;
 }

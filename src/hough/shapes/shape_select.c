@@ -114,12 +114,6 @@ static Claim *claim_at(const Selection *selection, uint32_t level, int32_t x, in
            clamp_index(y, field->height) / CELL_SIDE * divide_up(field->width, CELL_SIDE);
 }
 
-static Vec2f middle_on(uint32_t level, const Outline *outline, const Pose *pose)
-{
-    Vec2f arm = rotated(outline->centre, direction_of(pose->angle));
-    return scaled(moved(pose->place, pose->scale, arm), 1 / (float)(1U << level));
-}
-
 /* Slivers of a template's neighbours lie on other objects, so they neither claim nor give way. */
 static bool is_sliver(const Outline *outline, const ModelPoint *point)
 {
@@ -148,7 +142,7 @@ static bool claim_edges(Workspace *host, Selection *selection, EdgeModel model,
             for (int32_t x = spot.x - CELL_SIDE; x <= spot.x + CELL_SIDE; x += CELL_SIDE)
                 claim_at(selection, level, x, y)->directions |= directions;
     }
-    Vec2f middle = middle_on(level, outline, &object->pose);
+    Vec2f middle = scaled(object->pose.place, 1 / (float)(1U << level));
     int32_t reach =
         (int32_t)(SAME_PLACE_RADII * outline->on_host.radius * object->pose.scale) >> level;
     for (int32_t dy = -reach; outline->on_host.escaping > 0 && dy <= reach; dy++)
@@ -166,7 +160,7 @@ static bool drop_claimed(const Selection *selection, EdgeModel model, Evidence *
     for (uint32_t level = 0; level < MAX_LEVELS; level++) {
         if (!selection->claims[level])
             continue;
-        Vec2f middle = middle_on(level, outline, &evidence->candidate.pose);
+        Vec2f middle = scaled(evidence->candidate.pose.place, 1 / (float)(1U << level));
         if (claim_at(selection, level, (int32_t)middle.x, (int32_t)middle.y)->is_middle)
             return false;
         for (uint32_t i = 0; i < model.count; i++) {

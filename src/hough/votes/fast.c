@@ -276,9 +276,8 @@ static bool vote_for_scales(FastVote *vote, const Slice *rotations, uint32_t cou
     join.slice_cells = (int32_t)range / join.log_step + 1 + 2 * padding;
     join.slices = UPLOAD(device, Slice, rotations, count);
     join.slice_count = count;
-    join.replicas = join_replicas(device, STAGE_SCALE);
     size_t cell_count = (size_t)count * join.slice_cells;
-    join.cells = ALLOCATE_ZEROED(device, uint32_t, cell_count * join.replicas);
+    join.cells = ALLOCATE_ZEROED(device, uint32_t, cell_count * join_replicas(device, STAGE_SCALE));
     if (!join.slices || !join.cells || !check_comparisons(vote, rotations, count) ||
         !join_run(device, &join, STAGE_SCALE, query->schedule))
         return false;
@@ -301,7 +300,6 @@ static bool cast_positions(Workspace *device, const SliceStack *stack, void *con
     join.slice_cells = (uint32_t)plane_cells(stack->plane);
     join.plane = stack->plane;
     join.cells = stack->cells;
-    join.replicas = join_replicas(device, STAGE_POSITION);
     join.votes = &stack->totals->votes;
     return join_run(device, &join, STAGE_POSITION, vote->query->schedule);
 }

@@ -63,6 +63,7 @@ bool join_run(Workspace *device, const Join *join, Stage stage, Schedule schedul
     Join whole = *join;
     whole.stage = stage;
     whole.schedule = schedule;
+    whole.replicas = join_replicas(device, stage);
     if (schedule == SCHEDULE_BALANCED) {
         size_t groups = join_groups(join, stage);
         whole.group_ends = ALLOCATE(device, int64_t, 2 * groups);
@@ -72,8 +73,8 @@ bool join_run(Workspace *device, const Join *join, Stage stage, Schedule schedul
     }
     bool done =
         RUN_PASS(device, vote_in_join, &whole) &&
-        (stage == STAGE_ROTATION || join->replicas == 1 ||
-         RUN_PASS(device, sum_replicas, join, (size_t)join->slice_count * join->slice_cells));
+        (stage == STAGE_ROTATION || whole.replicas == 1 ||
+         RUN_PASS(device, sum_replicas, &whole, (size_t)join->slice_count * join->slice_cells));
     RELEASE(device, whole.group_ends);
     return done;
 }

@@ -26,7 +26,7 @@ typedef enum Stage { STAGE_ROTATION, STAGE_SCALE, STAGE_POSITION } Stage;
 
 /* All that it points to is on the device. */
 typedef struct Join {
-    Stage stage; /* join_run sets this and the schedule */
+    Stage stage; /* join_run sets this, the schedule and the replicas */
     Schedule schedule;
     PairList shape;
     PairList scene;

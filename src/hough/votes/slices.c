@@ -68,9 +68,8 @@ static int strongest_first(const void *first, const void *second)
     return COMPARE_OR(b->share, a->share, by_place(a, b));
 }
 
-/* Leaves the strongest peaks, and tells whether there were more. */
-static bool gather_peaks(const Transform *transform, const SliceSearch *search, Peaks *peaks,
-                         bool *has_dropped)
+/* Leaves the strongest peaks, which are MAX_PEAKS if there were more. */
+static bool gather_peaks(const Transform *transform, const SliceSearch *search, Peaks *peaks)
 {
     Workspaces spaces = transform->spaces;
     Workspace *device = spaces.device;
@@ -107,7 +106,6 @@ static bool gather_peaks(const Transform *transform, const SliceSearch *search, 
         /* A later peak with less would be dropped too, so raising the bar changes no result. */
         peaks->count = MAX_PEAKS;
         stack.min_share = peaks->items[MAX_PEAKS - 1].share;
-        *has_dropped = true;
     }
     RELEASE(device, stack.slices, stack.cells, stack.peaks, stack.totals);
     return true;
@@ -133,10 +131,9 @@ bool search_slices(const Transform *transform, const SliceSearch *search)
     Workspace *host = transform->spaces.host;
     Peaks peaks = {0};
     Peaks kept = {0};
-    bool has_dropped = false;
     if (search->count == 0)
         return true;
-    if (!gather_peaks(transform, search, &peaks, &has_dropped) || !SORT(host, peaks, by_place))
+    if (!gather_peaks(transform, search, &peaks) || !SORT(host, peaks, by_place))
         return false;
     const SlicePeak *first = peaks.items;
     FOR_EACH_ITEM (peak, peaks) {
@@ -158,7 +155,7 @@ bool search_slices(const Transform *transform, const SliceSearch *search)
             (Pose){moved(kept.items[i].place, -1, rotated(transform->middle, slice.rotation)),
                    slice.angle - floorf(slice.angle), slice.scale};
     }
-    if (has_dropped || kept.count > MAX_VOTED_POSES) {
+    if (peaks.count == MAX_PEAKS || kept.count > MAX_VOTED_POSES) {
         poses->notice = error_make(
             SQLSTATE_SUCCESS, "only the %u poses with the most votes were verified", poses->count);
         error_hint(&poses->notice, "Raise min_score, narrow the ranges, or use method \"auto\".");
