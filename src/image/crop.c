@@ -65,13 +65,9 @@ static uint8_t *cut_out(const Raster *raster, PixelBox box)
 
 JobResult *image_crop_as_result(Workspace *host, PictureFile file, PixelBox box)
 {
-    Error error;
-    Raster raster = {.host = host, .error = &error};
-    if (!image_read_samples(&raster, file)) {
-        if (raster_running(&raster))
-            image_fail(host, "image", &error);
+    Raster raster = {.host = host};
+    if (!image_read_samples(&raster, "image", file))
         return NULL;
-    }
     Image piece = {box.width, box.height, .pixels = cut_out(&raster, box)};
     RELEASE(host, raster.tones, raster.wide_tones, raster.alphas);
     return piece.pixels ? image_encode_as_result(host, &piece, raster.layout) : NULL;

@@ -95,7 +95,7 @@ static bool read_as(const Reader *reader, Raster *raster, PictureFile file)
                : reader->read(raster, (const uint8_t *)file.bytes, file.length);
 }
 
-bool image_read_samples(Raster *raster, PictureFile file)
+static bool read_by_signature(Raster *raster, PictureFile file)
 {
     const uint8_t *bytes = (const uint8_t *)file.bytes;
     for (size_t i = 0; i < COUNT_OF(READERS); i++)
@@ -108,6 +108,22 @@ bool image_read_samples(Raster *raster, PictureFile file)
     return false;
 }
 
+bool image_read_samples(Raster *raster, const char *what, PictureFile file)
+{
+    static const char subject[] = "the picture ";
+    Error cause = {0};
+    raster->error = &cause;
+    bool done = read_by_signature(raster, file);
+    raster->error = NULL;
+    if (done || !raster_running(raster))
+        return done;
+    Error error = cause;
+    if (strncmp(cause.message, subject, strlen(subject)) == 0)
+        snprintf(error.message, sizeof error.message, "the %s %s", what,
+                 cause.message + strlen(subject));
+    return monitor_fail(workspace_monitor(raster->host), &error);
+}
+
 static bool take_alpha(Raster *raster, Image *alpha)
 {
     Raster plane = {raster->host,           raster->error,  1,
@@ -117,27 +133,15 @@ static bool take_alpha(Raster *raster, Image *alpha)
     return !plane.tones || raster_finish(&plane, alpha);
 }
 
-bool image_decode(Workspace *host, PictureFile file, int channels, Image *image, Image *alpha,
-                  Error *error)
+bool image_decode(Workspace *host, const char *what, PictureFile file, int channels, Image *image,
+                  Image *alpha)
 {
-    Raster *raster = &(Raster){.host = host, .error = error, .channels = channels};
+    Raster *raster = &(Raster){.host = host, .channels = channels};
     raster->keeps_fractions = channels == AS_PLANES;
-    if (image_read_samples(raster, file) && (!alpha || take_alpha(raster, alpha)) &&
+    if (image_read_samples(raster, what, file) && (!alpha || take_alpha(raster, alpha)) &&
         raster_finish(raster, image) && (channels != AS_PLANES || raster_split(raster, image)))
         return true;
     RELEASE(raster->host, raster->tones, raster->wide_tones, raster->alphas, raster->fractions);
     *image = (Image){0};
-    if (!raster_running(raster))
-        *raster->error = monitor_error(workspace_monitor(raster->host));
     return false;
-}
-
-bool image_fail(Workspace *host, const char *what, const Error *cause)
-{
-    static const char subject[] = "the picture ";
-    Error error = *cause;
-    if (strncmp(cause->message, subject, strlen(subject)) == 0)
-        snprintf(error.message, sizeof error.message, "the %s %s", what,
-                 cause->message + strlen(subject));
-    return monitor_fail(workspace_monitor(host), &error);
 }

@@ -12,19 +12,15 @@ typedef struct PictureFile {
 } PictureFile;
 
 /*
- * The pixels are one allocation of `host`, and a failure leaves none. On failure `error` says why.
- * If monitor_running still holds, the picture is at fault and the job may go on to the next;
- * otherwise memory ran out or the job was canceled. A pixel has 1 channel, grey, or 3: red, green
- * and blue. Or the picture is AS_PLANES, for a search.
+ * The pixels are one allocation of `host`. A failure leaves none, and stops the workspace's monitor
+ * with an error that calls the picture `what`. A pixel has 1 channel, grey, or 3: red, green and
+ * blue. Or the picture is AS_PLANES, for a search.
  *
  * Unless `alpha` is NULL, the picture is not laid on a background, and `alpha` gets its opacity as
  * a grey picture. That has no pixels if the file has no such channel.
  */
-bool image_decode(Workspace *host, PictureFile file, int channels, Image *image, Image *alpha,
-                  Error *error);
+bool image_decode(Workspace *host, const char *what, PictureFile file, int channels, Image *image,
+                  Image *alpha);
 
 /* The first half of that: the samples as the file has them. A failure may leave memory behind. */
-bool image_read_samples(Raster *raster, PictureFile file);
-
-/* Stops the job with a decoder's error, which calls the picture `what`. Always returns false. */
-bool image_fail(Workspace *host, const char *what, const Error *cause);
+bool image_read_samples(Raster *raster, const char *what, PictureFile file);

@@ -526,6 +526,10 @@ static void check_tiff(void)
     check_truncation("TIFF", tiff_file(&plain, 9, 19), 4, 0);
     check_refusal(tiff_file(&(TiffVariant){.png = GREY(8), .directories = "ptp"}, 9, 9),
                   SQLSTATE_NOT_SUPPORTED, "several pages");
+    page_to_decode = 3;
+    check_refusal(tiff_file(&(TiffVariant){.png = GREY(8), .directories = "tptpt"}, 9, 9),
+                  SQLSTATE_INVALID_VALUE, "no page 3: its last is 2");
+    page_to_decode = 0;
     check_refusal(tiff_file(&(TiffVariant){.png = GREY(8), .directories = "t"}, 9, 9),
                   SQLSTATE_NOT_SUPPORTED, "without a page");
     check_refusal(with_tag(tiff_file(&plain, 9, 8), TIFFTAG_STRIPOFFSETS, 150),

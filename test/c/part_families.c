@@ -10,7 +10,7 @@
 
 static const Family FAMILIES[] = {{"packed", make_packed, 0.01},
                                   {"touching", make_touching, 0.01},
-                                  {"in light and dark clutter", make_cluttered, 0.02},
+                                  {"in light and dark clutter", make_cluttered, 0.01},
                                   {"off scale by up to 5%", make_off_scale, 0.01},
                                   {"nearly symmetric", make_nearly_symmetric, 0.01},
                                   {"tightly cropped", make_tightly_cropped, 0.01},

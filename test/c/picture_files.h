@@ -268,7 +268,7 @@ static inline File pnm_file(int kind, Recipe recipe)
 typedef struct Decoded {
     Image image; /* its pixels are the caller's to free */
     Error error;
-    bool stopped;
+    bool stopped; /* through no fault of the picture */
     size_t bytes_kept;
     size_t peak_bytes;
 } Decoded;
@@ -282,11 +282,13 @@ static inline Decoded decode_under(Monitor *monitor, const void *bytes, size_t l
     /* With no byte to spare, so that a sanitizer sees any reading past the end. */
     char *exact = memcpy(malloc(GREATER(length, 1)), bytes, length);
     Image *image = &result.image;
-    if (image_decode(host, (PictureFile){exact, length, page_to_decode}, channels, image, NULL,
-                     &result.error))
+    if (image_decode(host, "picture", (PictureFile){exact, length, page_to_decode}, channels, image,
+                     NULL))
         image->pixels =
             file_of(image->pixels, (size_t)image->width * image->height * channels).bytes;
-    result.stopped = !monitor_running(monitor);
+    result.error = monitor_error(monitor);
+    result.stopped = strcmp(result.error.code, SQLSTATE_OUT_OF_MEMORY) == 0 ||
+                     strcmp(result.error.code, SQLSTATE_CANCELED) == 0;
     result.peak_bytes = workspace_lap_bytes(host);
     result.bytes_kept = workspace_lap_bytes(host);
     free(exact);

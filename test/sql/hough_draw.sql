@@ -38,9 +38,7 @@ SELECT pg_temp.draw('{"x": 1, "y": "NaN"}');
 SELECT pg_temp.draw('{"x1": 1, "y1": 2, "x2": null, "y2": 3}');
 SELECT pg_temp.draw('{"x": 1, "y": 2, "radius": -3}');
 SELECT pg_temp.draw(to_jsonb(array_fill(NULL::int, ARRAY[1000001])));
-SELECT pg_temp.draw(jsonb_agg('{"x": 1, "y": 2}'::jsonb),
-                    ('P1 600 600 ' || repeat('000111', 60000))::bytea)
-FROM generate_series(1, 1000);
+SELECT pg_temp.draw('[]', 'P1 2 2 0000');
 SELECT pg_temp.draw('[]', 'GIF89a');
 SELECT pg_temp.draw('[]', '');
 SELECT gpu_hough_draw('P5 60000 60000 255 ', '[]');

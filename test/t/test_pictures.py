@@ -1,5 +1,6 @@
 """The pixels of drawings and crops, and other people's pictures if they are there."""
 
+import itertools
 import json
 import math
 import random
@@ -65,6 +66,17 @@ def rows_of(png, step=1):
 def to_segment(x, y, start, end):
     step, offset = complex(*end) - complex(*start), complex(x, y) - complex(*start)
     return abs(offset - step * min(max((offset / step).real, 0), 1))
+
+
+def tiff_of(pages, width, height):
+    """Each page's greys of 8 bits, in one strip, and then its directory."""
+    file = b"II*\0"
+    for greys in pages:
+        start = len(file) + 4
+        tags = {256: width, 257: height, 258: 8, 262: 1, 273: start, 279: len(greys)}
+        file += struct.pack("<I", start + len(greys)) + greys + struct.pack("<H", len(tags))
+        file += b"".join(struct.pack("<HHII", tag, 4, 1, value) for tag, value in tags.items())
+    return file + bytes(4)
 
 
 class TestPictures(ServerTest):
@@ -186,6 +198,38 @@ class TestPictures(ServerTest):
         self.assert_fails("22023", "width cannot be 0", self.crop, image, "0, 0, 0, 1")
         self.assert_fails("22P03", "the image is a truncated", self.crop, image[:-1], "0, 0, 1, 1")
         assert self.sql.run("SELECT gpu_image_crop(NULL, 0, 0, 1, 1)") == [(None,)]
+
+    def test_a_page_of_a_stack(self):
+        def disc(page):
+            places = itertools.product(range(40), range(48))
+            return bytes(
+                0 if math.hypot(x - 14 - page % 20, y - 20) < 9 else 200 for y, x in places
+            )
+
+        def call(function, page):
+            return f"{function}, options => '{json.dumps({'page': page})}')"
+
+        stack = tiff_of([disc(page) for page in range(1, 101)], 48, 40)
+        image = f"'\\x{stack.hex()}'::bytea"
+        template = call(f"gpu_image_crop({image}, 4, 8, 25, 25", 2)
+        self.sql.run(f"CREATE TEMP TABLE stacks AS SELECT 1 AS id, {image} AS image")
+        for page in (1, 7, 100):
+            for function in (
+                f"gpu_hough({image}, {template}",
+                f"gpu_hough_circles({image}",
+                f"gpu_hough_scan('stacks', {template}",
+                "gpu_hough_circle_scan('stacks'",
+            ):
+                rows = self.sql.run(f"SELECT round(x), round(y) FROM {call(function, page)}")
+                assert rows == [(str(14 + page % 20), "20")]
+        lines = f"SELECT count(*) FROM gpu_hough_lines({image}"
+        self.sql.run(call(lines, 100))
+        self.assert_fails("0A000", "several pages", self.sql.run, lines + ")")
+        self.assert_fails("22023", "no page 101: its last is 100", self.sql.run, call(lines, 101))
+        self.assert_fails("22023", "page", self.sql.run, call(lines, 0))
+        plain = "SELECT gpu_image_crop('P1 1 1 0', 0, 0, 1, 1"
+        self.sql.run(call(plain, 1))
+        self.assert_fails("22023", "no page 2: its last is 1", self.sql.run, call(plain, 2))
 
     def test_a_long_drawing_is_canceled(self):
         self.sql.run("SET statement_timeout = 500")

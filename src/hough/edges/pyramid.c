@@ -85,13 +85,6 @@ void pyramid_set_floors(Pyramid *pyramid, const Image *image, Focus focus)
                                                      is_deep ? MIN_DEEP_FLOOR : MIN_FLOOR);
 }
 
-static bool halve_level(Workspace *device, const GradientField *from, const GradientField *to)
-{
-    return RUN_PASS(device, halve, from, to) &&
-           (!to->planes.has_fractions || RUN_PASS(device, halve_deep_tones, &(Halving){*from, *to},
-                                                  (size_t)to->width * to->height));
-}
-
 bool pyramid_build(Workspace *device, const Image *image, uint32_t finest, uint32_t levels,
                    Focus focus, Pyramid *pyramid)
 {
@@ -107,7 +100,10 @@ bool pyramid_build(Workspace *device, const Image *image, uint32_t finest, uint3
         field->grey = level > 0                  ? ALLOCATE(device, uint8_t, bytes)
                       : workspace_is_gpu(device) ? UPLOAD(device, uint8_t, image->pixels, bytes)
                                                  : image->pixels;
-        if (!field->grey || (level > 0 && !halve_level(device, field - 1, field)))
+        if (!field->grey || (level > 0 && !RUN_PASS(device, halve, field - 1, field)))
+            return false;
+        if (level > 0 && field->planes.has_fractions &&
+            !RUN_PASS(device, halve_deep_tones, &(Halving){field[-1], *field}, pixels))
             return false;
         if (level >= finest && !((field->gradients = ALLOCATE(device, Gradient, pixels)) &&
                                  RUN_PASS(device, filter_gradients, field)))

@@ -9,19 +9,11 @@ _Static_assert(sizeof(Match) == MATCH_COLUMNS * sizeof(double) &&
                    sizeof(Circle) == CIRCLE_COLUMNS * sizeof(double),
                "a detection's fields are its row's columns");
 
-bool decode_input(Workspace *host, const char *what, PictureFile file, int channels, Image *image,
-                  Image *alpha)
-{
-    Error cause;
-    return image_decode(host, file, channels, image, alpha, &cause) ||
-           image_fail(host, what, &cause);
-}
-
 bool decode_scene(const Assignment *assignment, Workspace *host, PictureFile file, Scene *scene)
 {
     const HoughParameters *asked = assignment->parameters;
     double began = clock_ms();
-    if (!decode_input(host, "image", file, AS_PLANES, &scene->image, NULL) ||
+    if (!image_decode(host, "image", file, AS_PLANES, &scene->image, NULL) ||
         (asked->region.width != 0 && !image_keep_region(host, &scene->image, asked->region)))
         return false;
     scene->pixels = (uint64_t)scene->image.width * scene->image.height;
@@ -71,7 +63,7 @@ static void *prepare_shape(Assignment *assignment, Input *template)
     Image picture, mask = {0};
     PictureFile file = {template->value, template->value_bytes, .page = 0};
     Image *alpha = asked->shapes.alpha == ALPHA_MASK ? &mask : NULL;
-    if (!decode_input(assignment->host, "template", file, AS_PLANES, &picture, alpha))
+    if (!image_decode(assignment->host, "template", file, AS_PLANES, &picture, alpha))
         return NULL;
     Shape *shape = shape_prepare(workspaces_of(assignment), &picture, mask.pixels ? &mask : NULL);
     RELEASE(assignment->host, picture.pixels, mask.pixels);

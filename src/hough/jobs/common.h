@@ -37,11 +37,7 @@ typedef struct Scene {
     uint64_t decode_us;
 } Scene;
 
-/* Stops the workspace's monitor on any failure. `what` is "image" or "template". */
-bool decode_input(Workspace *host, const char *what, PictureFile file, int channels, Image *image,
-                  Image *alpha);
-
-/* The same, for the job's region of an image. */
+/* Decodes the job's region of an image. It stops the workspace's monitor on any failure. */
 bool decode_scene(const Assignment *assignment, Workspace *host, PictureFile file, Scene *scene);
 void report_scene(Assignment *assignment, const Scene *scene);
 

@@ -4,12 +4,12 @@
 #include "image/canvas.h"
 #include "image/encode.h"
 
-#define MAX_OUTLINE_POINTS 50000000 /* in all; to save time, more are drawn with less detail */
-
-/* The pen's radius is a share of the picture's side, so that marks look alike on any screen. */
+/*
+ * The pen's radius is a share of the picture's side, so that marks look alike on any screen. It is
+ * at least EDGE_TOLERANCE, to cover the edges that it follows.
+ */
 #define PEN_SHARE (1 / 1200.0)
-#define MIN_PEN EDGE_TOLERANCE /* so that it covers the edges that it follows */
-#define MIN_ARM 4.0            /* a shorter cross is a blot */
+#define MIN_ARM 4.0 /* a shorter cross is a blot */
 
 /* A mark is at least so many arms of its cross wide, and an arm as many pens long if it can be. */
 #define PROPORTION 12
@@ -19,7 +19,6 @@ typedef struct Drawing {
     double pen_radius;
     double arm;
     const Outline *outline; /* of the template, or NULL */
-    size_t most_points; /* of one outline; a full model is only a sample, and would leave gaps */
 } Drawing;
 
 /* Draws a segment whose ends are from the mark's place, in its direction and in this unit. */
@@ -39,10 +38,10 @@ static void stroke(const Canvas *canvas, Pen pen, const DrawnMark *mark, double 
 static void draw_outline(const Drawing *drawing, Pen pen, const DrawnMark *mark)
 {
     const EdgeModels *models = &drawing->outline->on_host;
-    /* Detail that is finer than the pen would only blot the picture. */
+    /* Detail that is finer than the pen would blot the picture, and a sample would leave gaps. */
     uint32_t level = 0;
     while (level + 1 < models->count && (ldexp(mark->scale, (int)level) <= drawing->pen_radius ||
-                                         models->items[level].count > drawing->most_points))
+                                         models->items[level].count == LARGE_SAMPLE))
         level++;
     FOR_EACH_ITEM (point, models->items[level]) {
         Vec2f at = moved(point->edge.place, -1, drawing->outline->centre);
@@ -72,7 +71,7 @@ static void draw_mark(const Drawing *drawing, Pen pen, const DrawnMark *mark)
     double arm = fmin(drawing->arm, size / PROPORTION);
     /* An outline has detail, which a pen that suits a circle would hide. */
     pen.radius =
-        fmin(pen.radius, fmax(arm / (mark->kind == MARK_CIRCLE ? 2 : PROPORTION), MIN_PEN));
+        fmin(pen.radius, fmax(arm / (mark->kind == MARK_CIRCLE ? 2 : PROPORTION), EDGE_TOLERANCE));
     if (mark->kind == MARK_CIRCLE)
         canvas_circle(canvas, pen, (Place){mark->x, mark->y}, mark->radius);
     else if (drawing->outline)
@@ -89,16 +88,15 @@ static JobResult *draw(Assignment *assignment)
     Workspace *host = assignment->host;
     monitor_enter(workspace_monitor(host), PHASE_COMPUTE);
     Image picture;
-    if (!decode_input(host, "image", scene_file(assignment), 3, &picture, NULL))
+    if (!image_decode(host, "image", scene_file(assignment), 3, &picture, NULL))
         return NULL;
     /* A long strip is viewed by scrolling along it, so its whole length does not count. */
     double side =
         LESSER(GREATER(picture.width, picture.height), 3 * LESSER(picture.width, picture.height));
-    double pen = GREATER(side * PEN_SHARE, MIN_PEN);
+    double pen = GREATER(side * PEN_SHARE, EDGE_TOLERANCE);
     Drawing drawing = {.pen_radius = pen,
                        .arm = GREATER(PROPORTION * side * PEN_SHARE, MIN_ARM),
-                       .outline = shape ? &shape->outlines[AS_SHOWN] : NULL,
-                       .most_points = LESSER(MAX_OUTLINE_POINTS / (count + 1), LARGE_SAMPLE - 1)};
+                       .outline = shape ? &shape->outlines[AS_SHOWN] : NULL};
     if (!canvas_open(host, &picture, 0.25 + pen / 2, &drawing.canvas))
         return NULL;
     for (size_t i = 0; i < count && is_running(host); i++) {

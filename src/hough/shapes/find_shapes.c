@@ -155,7 +155,6 @@ static bool open_search(Workspace *device, const Shape *shape, const Image *scen
 {
     bool has_transparency = shape->has_transparency || scene->has_transparency;
     *search = (ShapeSearch){
-        .models = shape->outlines[AS_SHOWN].on_device,
         .min_angle = (float)(query->min_angle / DEGREES_PER_TURN),
         .max_angle = (float)(query->max_angle / DEGREES_PER_TURN),
         .min_scale = (float)(query->min_scale * (1 - query->scale_tolerance)),
@@ -183,8 +182,7 @@ bool find_shapes(Workspaces spaces, const Shape *shape, const Image *scene, cons
                  Detections *matches)
 {
     *matches = (Detections){0};
-    const Outline *chosen = &shape->outlines[AS_SHOWN];
-    double radius = chosen->on_host.radius;
+    double radius = shape->outlines[AS_SHOWN].on_host.radius;
     if (2 * radius * query->min_scale < MIN_PIXELS_ACROSS)
         return monitor_refuse(
             workspace_monitor(spaces.host), SQLSTATE_INVALID_VALUE,
@@ -205,7 +203,8 @@ bool find_shapes(Workspaces spaces, const Shape *shape, const Image *scene, cons
     if (!open_search(spaces.device, shape, scene, query, largest, &search))
         return false;
     Objects best = {0};
-    for (const Outline *outline = chosen; outline < shape->outlines + READINGS; outline++) {
+    for (const Outline *outline = shape->outlines; outline < shape->outlines + READINGS;
+         outline++) {
         Candidates candidates = {0};
         Objects objects = {0};
         search.models = outline->on_device;
@@ -220,14 +219,11 @@ bool find_shapes(Workspaces spaces, const Shape *shape, const Image *scene, cons
             !verify(spaces, outline, &search, candidates, query->max_matches, &objects))
             return false;
         matches->candidates += candidates.count;
-        if (objects.significance > best.significance) {
-            best = objects;
-            chosen = outline;
-        }
+        best = objects.significance > best.significance ? objects : best;
     }
     Match *rows = matches->items = ALLOCATE(spaces.host, Match, best.found.count);
     for (; rows && matches->count < best.found.count; matches->count++)
-        rows[matches->count] = match_of(chosen, &best.found.items[matches->count], query);
+        rows[matches->count] = match_of(best.outline, &best.found.items[matches->count], query);
     rank_rows(matches, MATCH_COLUMNS, 0, 0);
     return rows != NULL;
 }

@@ -188,6 +188,7 @@ bool find_symmetry(Workspace *host, const Pyramid *pyramid, Vec2f origin, EdgeMo
 
 /* The candidates that are objects, on the host. */
 typedef struct Objects {
+    const Outline *outline;
     Candidates found;
     double significance; /* of all, added as squares so that many weak ones count little */
 } Objects;

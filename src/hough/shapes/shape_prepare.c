@@ -65,7 +65,6 @@ static bool fill_transparent(Workspace *scratch, const Image *mask, Image *pictu
                 queue[count++] = *to;
             }
     }
-    RELEASE(scratch, alphas, queue);
     return true;
 }
 
@@ -76,9 +75,10 @@ static bool border_colour(const Image *picture, float least, float most, float *
     size_t height = picture->height;
     float count = 0;
     for (size_t y = 0; y < height; y++)
-        for (size_t x = 0; x < width; x += y % GREATER(height - 1, 1) ? GREATER(width - 1, 1) : 1) {
+        for (size_t x = 0; x < width; x++) {
             const uint8_t *pixel = picture->pixels + y * width + x;
-            if ((float)*pixel < least || (float)*pixel >= most)
+            if ((x > 0 && y > 0 && x + 1 < width && y + 1 < height) || (float)*pixel < least ||
+                (float)*pixel >= most)
                 continue;
             count++;
             for (int plane = 0; plane < plane_count(picture->planes); plane++)
@@ -163,7 +163,6 @@ static bool read_template(Workspaces spaces, Workspace *scratch, Image picture, 
         (mask && !fill_transparent(scratch, mask, &picture)) || !remove_shadow(scratch, &picture) ||
         !read_outline(spaces, scratch, &picture, mask, NULL, shown))
         return false;
-    uint32_t points = shown->on_host.items->count;
     if (shown->on_host.count == 0)
         return monitor_refuse(
             workspace_monitor(scratch), SQLSTATE_INVALID_VALUE,
@@ -172,7 +171,7 @@ static bool read_template(Workspaces spaces, Workspace *scratch, Image picture, 
                  : "A template shows the object against a background that it stands out from, "
                    "with a margin of a few pixels.",
             "the template, of %u x %u pixels, is blank or has only %u edge points", picture.width,
-            picture.height, points);
+            picture.height, shown->on_host.items->count);
     if (mask || !shown->may_be_tight)
         return true;
     /* The background is the border's darker pixels, or else its lighter ones. */
@@ -202,6 +201,5 @@ Shape *shape_prepare(Workspaces spaces, const Image *picture, const Image *mask)
     Workspace *scratch = shape ? workspace_open(workspace_device(spaces.host), monitor) : NULL;
     bool done = scratch && read_template(spaces, scratch, *picture, mask, shape);
     workspace_close(scratch);
-
     return done ? shape : NULL;
 }

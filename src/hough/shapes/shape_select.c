@@ -135,12 +135,12 @@ static bool claim_edges(Workspace *host, Selection *selection, EdgeModel model,
         if (!evidence->found[i].fit || is_sliver(outline, &model.items[i]))
             continue;
         Spot spot = evidence->spots[i];
-        uint32_t direction = spot.direction;
-        uint16_t directions = (uint16_t)(1U << (direction - 1) % DIRECTIONS | 1U << direction |
-                                         1U << (direction + 1) % DIRECTIONS);
+        /* Its own direction and those beside it, of which the last is beside the first. */
+        uint32_t directions = 7U << (spot.direction - 1U) % DIRECTIONS;
         for (int32_t y = spot.y - CELL_SIDE; y <= spot.y + CELL_SIDE; y += CELL_SIDE)
             for (int32_t x = spot.x - CELL_SIDE; x <= spot.x + CELL_SIDE; x += CELL_SIDE)
-                claim_at(selection, level, x, y)->directions |= directions;
+                claim_at(selection, level, x, y)->directions |=
+                    directions | directions >> DIRECTIONS;
     }
     Vec2f middle = scaled(object->pose.place, 1 / (float)(1U << level));
     int32_t reach =
@@ -246,7 +246,7 @@ static double judge(Selection *selection, EdgeModel model, Evidence left)
     Verdict verdict = {0};
     for (Counted counted = 0; counted < COUNTINGS; counted++)
         weigh_edges(selection->search, model, &left, counted, &verdict);
-    /* A likeness has one lookalike's evidence, and each clear object is worth as much. */
+    /* Chance is held against it in full, up to two lookalikes' evidence or two clear objects. */
     double lookalikes = verdict.significance / LOOKALIKE_SIGNIFICANCE;
     if (!is_meaningful(verdict.significance) ||
         verdict.shares[SAME_CONTRAST] < UNREVERSED_SHARE * verdict.shares[EITHER_CONTRAST] ||
@@ -262,7 +262,7 @@ bool select_objects(Workspace *host, const Outline *outline, const ShapeSearch *
 {
     Selection selection = {.outline = outline, .search = search};
     Evidence **ranked = ALLOCATE(host, Evidence *, count);
-    *objects = (Objects){.found.items = ALLOCATE(host, Candidate, count)};
+    *objects = (Objects){outline, .found.items = ALLOCATE(host, Candidate, count)};
     if (!ranked || !objects->found.items)
         return false;
     for (uint32_t i = 0; i < count; i++) {

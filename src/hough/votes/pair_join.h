@@ -114,13 +114,6 @@ PORTABLE PairGroup group_at(const Join *join, Stage stage, uint32_t number)
                                                   join->shape_keys[number % join->shape_key_count]);
 }
 
-/* With equal alphas, the headings differ by as much as the gradients do, and have less noise. */
-PORTABLE int32_t rotation_between(const EdgePair *model, const EdgePair *seen)
-{
-    int32_t degrees = seen->heading - model->heading;
-    return degrees < 0 ? degrees + PAIR_DEGREES : degrees;
-}
-
 PORTABLE int32_t scale_cell(const Join *join, const EdgePair *model, const EdgePair *seen)
 {
     int32_t above = seen->log_length - model->log_length - join->min_log;
@@ -149,7 +142,9 @@ PORTABLE uint32_t compare_pairs(const Join *join, Stage stage, uint32_t slice, u
                                 uint32_t inner, uint32_t *replica)
 {
     if (stage == STAGE_ROTATION) {
-        int32_t cell = rotation_between(&join->shape.pairs[inner], &join->scene.pairs[outer]);
+        /* With equal alphas, headings differ by as much as gradients do, and have less noise. */
+        int32_t cell = join->scene.pairs[outer].heading - join->shape.pairs[inner].heading;
+        cell += cell < 0 ? PAIR_DEGREES : 0;
         GPU_OR_CPU(atomic_add32(&replica[cell], 1), replica[cell]++);
         return 1;
     }
