@@ -119,7 +119,7 @@ bool image_read_samples(Raster *raster, const char *what, PictureFile file)
         return done;
     Error error = cause;
     if (strncmp(cause.message, subject, strlen(subject)) == 0)
-        snprintf(error.message, sizeof error.message, "the %s %s", what,
+        snprintf(error.message, sizeof error.message, "the %s %.230s", what,
                  cause.message + strlen(subject));
     return monitor_fail(workspace_monitor(raster->host), &error);
 }

@@ -65,8 +65,8 @@ static const char *try_picture(Trial *trial)
     if (got.bytes_kept != pixels * planes &&
         !(channels == AS_PLANES && got.bytes_kept == pixels * (planes + 2)))
         return "it kept other memory than the pixels";
-    if (got.stopped)
-        return strcmp(got.error.code, SQLSTATE_OUT_OF_MEMORY) == 0 ? NULL : "the job stopped";
+    if (strcmp(got.error.code, SQLSTATE_OUT_OF_MEMORY) == 0)
+        return NULL;
     return trial->accepted ? NULL : check_error(&got.error);
 }
 

@@ -308,10 +308,7 @@ static const char *judge_refusal(Decoded got, const char *code, const char *word
         printf("# %s %s\n", got.error.code, got.error.message);
         return "another outcome";
     }
-    bool is_the_jobs = !strcmp(code, SQLSTATE_OUT_OF_MEMORY) || !strcmp(code, SQLSTATE_CANCELED);
-    return got.stopped != is_the_jobs ? "the monitor disagrees"
-           : got.bytes_kept > 0       ? "it kept memory"
-                                      : NULL;
+    return got.bytes_kept > 0 ? "it kept memory" : NULL;
 }
 
 static void check_refusal(File file, const char *code, const char *words)

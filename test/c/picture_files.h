@@ -268,7 +268,6 @@ static inline File pnm_file(int kind, Recipe recipe)
 typedef struct Decoded {
     Image image; /* its pixels are the caller's to free */
     Error error;
-    bool stopped; /* through no fault of the picture */
     size_t bytes_kept;
     size_t peak_bytes;
 } Decoded;
@@ -287,8 +286,6 @@ static inline Decoded decode_under(Monitor *monitor, const void *bytes, size_t l
         image->pixels =
             file_of(image->pixels, (size_t)image->width * image->height * channels).bytes;
     result.error = monitor_error(monitor);
-    result.stopped = strcmp(result.error.code, SQLSTATE_OUT_OF_MEMORY) == 0 ||
-                     strcmp(result.error.code, SQLSTATE_CANCELED) == 0;
     result.peak_bytes = workspace_lap_bytes(host);
     result.bytes_kept = workspace_lap_bytes(host);
     free(exact);
