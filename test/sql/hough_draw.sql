@@ -25,7 +25,8 @@ FROM (VALUES (NULL), ('null'), ('[null]'),
 SELECT pg_temp.draw('{"x": 9, "y": 9}') = pg_temp.draw('[{"x": 9, "y": 9}]') AS one_object,
        gpu_hough_draw(pg_temp.draw('{"x": 9, "y": 9}'), NULL) = pg_temp.draw('{"x": 9, "y": 9}')
            AS keeps_colours,
-       pg_temp.draw('{"x": 9, "y": 9, "scale": 1e300}', 'P1 1 1 0') IS NOT NULL AS blank_template;
+       pg_temp.draw('{"x": 9, "y": 9, "scale": 1e300}', ('P1 20 20 ' || repeat('0000011111', 40))::bytea)
+           IS NOT NULL AS huge_outline;
 
 SET irregpu.device = gpu;
 SELECT pg_temp.draw('[]') IS NOT NULL AS needs_no_gpu;
