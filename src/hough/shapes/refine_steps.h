@@ -30,7 +30,7 @@
  * A thin part could slide and stretch its way onto the clutter beside it. So a rough fit holds the
  * scale with this share of the points' pull, which a change of the whole outline overcomes.
  */
-#define SCALE_DAMPING 0.1
+#define SCALE_DAMPING 0.2
 
 /* The sums are the normal equations' lower triangle and right side, and the score. */
 enum {
