@@ -3,6 +3,7 @@
 
 #include "common/atomics.h"
 #include "common/random.h"
+#include "common/team.h"
 #include "hough/shapes/shape.h"
 
 /*
@@ -119,20 +120,22 @@ PORTABLE void spread_directions(const CoarseVote *vote, size_t pixel)
     }
 }
 
-PORTABLE void find_point_offset(const CoarseVote *vote, size_t index)
+/* A team takes one slice. */
+PORTABLE void find_point_offsets(const CoarseVote *vote, size_t slice)
 {
-    AngleGroup group = angle_group(vote, (uint32_t)index / (GROUP_SLICES * GATHERED_POINTS));
+    AngleGroup group = angle_group(vote, (uint32_t)slice / GROUP_SLICES);
     EdgeModel model = model_for(&vote->search.models, group.scale, vote->level);
-    uint32_t slice = index / (size_t)GATHERED_POINTS % GROUP_SLICES;
-    /* A model with few points uses them more than once. */
-    Edgel point = model.items[index % (size_t)GATHERED_POINTS % model.count].edge;
-    Vec2f rotation = direction_of(group.first_angle + (float)slice * group.angle_step);
-    Vec2f place = rotated(point.place, rotation);
-    Vec2f normal = rotated(point.normal, rotation);
+    Vec2f rotation =
+        direction_of(group.first_angle + (float)(slice % GROUP_SLICES) * group.angle_step);
     float size = group.scale / (float)(1U << vote->level);
-    vote->offsets[index] =
-        (uint32_t)response_index(vote, nearest_direction(scaled(normal, group.sign)),
-                                 (int32_t)rintf(place.x * size), (int32_t)rintf(place.y * size));
+    /* A model with few points uses them more than once. */
+    FOR_EACH_IN_TEAM (i, GATHERED_POINTS) {
+        Edgel point = model.items[i % model.count].edge;
+        Vec2f place = scaled(rotated(point.place, rotation), size);
+        uint32_t direction = nearest_direction(scaled(rotated(point.normal, rotation), group.sign));
+        vote->offsets[slice * (size_t)GATHERED_POINTS + i] = (uint32_t)response_index(
+            vote, direction, (int32_t)rintf(place.x), (int32_t)rintf(place.y));
+    }
 }
 
 /* The votes that a slice's points get at random places within the shape's reach of a cell. */
@@ -206,6 +209,6 @@ DECLARE_PASS(INDEX, gather_votes, CoarseVote)
 #define COARSE_PASSES(PASS)                                                                        \
     PASS(INDEX, find_directions, CoarseVote)                                                       \
     PASS(INDEX, spread_directions, CoarseVote)                                                     \
-    PASS(INDEX, find_point_offset, CoarseVote)                                                     \
+    PASS(TEAM, find_point_offsets, CoarseVote)                                                     \
     PASS(INDEX, pick_peak, CoarseVote)
 COARSE_PASSES(DECLARE_PASS)

@@ -112,9 +112,10 @@ static bool vote_on_level(Workspace *device, CoarseVote *vote, uint32_t scales,
         vote->group_count = LESSER(batch, groups - vote->first_group);
         for (uint32_t i = 0; i < vote->group_count; i++)
             *votes += pixels * angle_group(vote, i).slices * (size_t)GATHERED_POINTS;
-        done = RUN_PASS(device, find_point_offset, vote, vote->group_count * offsets) &&
-               RUN_PASS(device, gather_votes, vote, vote->group_count) &&
-               pick_peaks(device, vote, candidates);
+        done =
+            RUN_PASS(device, find_point_offsets, vote, (size_t)vote->group_count * GROUP_SLICES) &&
+            RUN_PASS(device, gather_votes, vote, vote->group_count) &&
+            pick_peaks(device, vote, candidates);
     }
     RELEASE(device, vote->responses, vote->offsets, vote->best);
     return done;
