@@ -10,7 +10,7 @@
  * Each scale votes on the level where the shape's radius is 16 to 32 pixels. Its angles are cut
  * into groups, and a cell keeps only the best angle of each group, which bounds the memory. The
  * cells that are local maxima, well above what their surroundings give by chance, and not far below
- * another group's there, become candidates. This file plans the groups and runs them in batches,
+ * another group's there, become candidates. This file runs the groups in batches, level by level,
  * and coarse_steps.h has the steps.
  */
 #include "engine/cpu.h"

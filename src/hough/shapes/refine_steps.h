@@ -296,7 +296,7 @@ PORTABLE void weigh_point(const ShapeSearch *search, const PosedModel *posed, ui
     evidence->found[number] = support_of(posed, seen);
     Vec2f place = moved(edge.place, seen.distance, edge.normal);
     bool faces_out = dot(moved(place, -1, posed->origin), edge.normal) > 0;
-    bool is_opposite = search->models.escaping > 0 ? faces_out : seen.fit < 0;
+    bool is_opposite = search->models.escaping > 0 ? faces_out : posed->sign < 0;
     Spot spot = {(int16_t)clamp_index((int32_t)rintf(place.x), posed->field->width),
                  (int16_t)clamp_index((int32_t)rintf(place.y), posed->field->height),
                  (uint8_t)(nearest_direction(edge.normal) ^ is_opposite * DIRECTIONS / 2)};

@@ -95,7 +95,8 @@ typedef struct Support {
 typedef struct Spot {
     int16_t x; /* in the pixels of the score's level */
     int16_t y;
-    uint8_t direction; /* its gradient's; or if contours escape, the way that faces the middle */
+    /* The template's normal there, or if contours escape, the way that faces the shape's middle. */
+    uint8_t direction;
 } Spot;
 
 typedef struct Evidence {

@@ -14,7 +14,8 @@
  *
  * Candidates are taken best first, and each object claims the edges that it has found. Those that
  * follow are judged on the edges that are left. Parts may overlap and interlock, so their boxes
- * could not tell a second object from a second pose of the first.
+ * could not tell a second object from a second pose of the first. A claim has the direction of the
+ * template's point, so one that strays across a seam takes nothing from the neighbour.
  *
  * A template whose contours run off its border may show edges that its neighbours share, as a
  * square of a chessboard does. Its objects claim only their own side of an edge. It may also show
