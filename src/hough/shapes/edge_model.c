@@ -27,13 +27,6 @@ typedef struct KeyedPixel {
     Pixel pixel;
 } KeyedPixel;
 
-/* What a walk along the contour has found. */
-typedef struct Course {
-    Bend bend;
-    float straight; /* in the level's pixels */
-    bool escapes;
-} Course;
-
 static float strength_at(const TemplateLevel *level, Pixel pixel)
 {
     return sqrtf((float)gradient_square(gradient_at(level->field, pixel.x, pixel.y)));
@@ -80,13 +73,15 @@ static bool step_along(const TemplateLevel *level, float sense, Vec2f normal, Pi
     return best > 0;
 }
 
-static Course follow_contour(const TemplateLevel *level, Pixel at, float sense)
+/* Notes in the point where the contour bends and whether it escapes. Returns how far it is
+ * straight. */
+static float follow_contour(const TemplateLevel *level, Pixel at, float sense, ModelPoint *point)
 {
     Edgel from = edgel_at(level, at);
     Vec2f tangent = {sense * from.normal.y, -sense * from.normal.x};
     Vec2f size = {(float)level->size->width, (float)level->size->height};
     float inwards = copysignf(1 / level->step, dot(moved(size, -2, from.place), from.normal));
-    Course course = {0};
+    float straight = 0; /* in the level's pixels */
     bool has_bent = false;
     bool may_escape = true;
     Edgel edge = from;
@@ -95,7 +90,7 @@ static Course follow_contour(const TemplateLevel *level, Pixel at, float sense)
          left--) {
         edge = edgel_at(level, at);
         if (!is_shown(level, edge.place)) {
-            course.escapes = may_escape;
+            point->escapes |= may_escape;
             break;
         }
         Vec2f gone = moved(edge.place, -1, from.place);
@@ -107,23 +102,20 @@ static Course follow_contour(const TemplateLevel *level, Pixel at, float sense)
         if (has_bent)
             continue;
         if (cosine > STRAIGHT_COSINE)
-            course.straight = along / level->step;
+            straight = along / level->step;
         if ((has_bent = fabsf(aside) >= BLUR_PIXELS || cosine < 0))
-            course.bend =
+            point->bends[sense < 0] =
                 (Bend){{gone, edge.normal}, scaled(tangent, along + BLUR_PIXELS * level->step)};
     }
-    return course;
+    return straight;
 }
 
 /* `pixels` is how much of the outline the point stands for. */
 static void describe_point(const TemplateLevel *level, Pixel pixel, float pixels, ModelPoint *point)
 {
-    Course ahead = follow_contour(level, pixel, 1);
-    Course behind = follow_contour(level, pixel, -1);
-    point->bends[0] = ahead.bend;
-    point->bends[1] = behind.bend;
-    point->escapes = ahead.escapes || behind.escapes;
-    float pixels_per_trial = fmaxf(sqrtf(fmaxf(ahead.straight + behind.straight, 0)), BLUR_PIXELS);
+    float straight =
+        follow_contour(level, pixel, 1, point) + follow_contour(level, pixel, -1, point);
+    float pixels_per_trial = fmaxf(sqrtf(fmaxf(straight, 0)), BLUR_PIXELS);
     point->trials = pixels / pixels_per_trial;
     point->weight *= (point->escapes ? SLIVER_WEIGHT : 1) * BLUR_PIXELS / pixels_per_trial;
 }
@@ -132,19 +124,23 @@ bool trace_model(Workspace *scratch, Workspace *lasting, TemplateLevel *level, E
 {
     level->least = 2 * (float)level->field->floor;
     LIST(KeyedPixel) edges = {0};
-    /* The main strength is the mean by energy, which many faint edges hardly move. */
-    float energies = 0;
-    float strong = level->least;
+    double energies[UINT8_MAX + 1] = {0}; /* by the strength in half grey levels a pixel */
+    double total = 0;
     for (Pixel at = {0}; at.y < level->field->height && is_running(scratch); at.y++)
         for (at.x = 0; at.x < level->field->width; at.x++) {
             if (!is_edge(level, at) || !is_shown(level, edgel_at(level, at).place))
                 continue;
-            float strength = strength_at(level, at);
-            energies += strength * strength;
-            strong += (strength - strong) * strength * strength / energies;
+            double strength = strength_at(level, at);
+            energies[2 * (int)strength / GRADIENT_UNIT] += strength * strength;
+            total += strength * strength;
             if (!APPEND(scratch, edges, (KeyedPixel){0, at}))
                 return false;
         }
+    /* The main strength is the median by energy, which many faint edges hardly move. */
+    int median = 0;
+    for (double below = energies[0]; 2 * below < total;)
+        below += energies[++median];
+    float strong = fmaxf((float)median * GRADIENT_UNIT / 2, level->least);
     level->least = fmaxf(level->least, STRENGTH_SHARE * strong);
     uint32_t count = 0;
     float strongest = 0;

@@ -295,6 +295,7 @@ PORTABLE void weigh_point(const ShapeSearch *search, const PosedModel *posed, ui
         seen.fit = 0;
     evidence->found[number] = support_of(posed, seen);
     Vec2f place = moved(edge.place, seen.distance, edge.normal);
+    /* Where contours escape, an edge may serve two neighbours, so each claims only its own side. */
     bool faces_out = dot(moved(place, -1, posed->origin), edge.normal) > 0;
     bool is_opposite = search->models.escaping > 0 ? faces_out : posed->sign < 0;
     Spot spot = {(int16_t)clamp_index((int32_t)rintf(place.x), posed->field->width),
