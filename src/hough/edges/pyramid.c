@@ -89,7 +89,6 @@ bool pyramid_build(Workspace *device, const Image *image, uint32_t finest, uint3
                    Focus focus, Pyramid *pyramid)
 {
     *pyramid = (Pyramid){0};
-    pyramid_set_floors(pyramid, image, focus);
     for (uint32_t level = 0; level < levels; level++) {
         GradientField *field = &pyramid->fields[level];
         field->width = (int32_t)divide_up(image->width, (size_t)1 << level);
@@ -109,5 +108,6 @@ bool pyramid_build(Workspace *device, const Image *image, uint32_t finest, uint3
                                  RUN_PASS(device, filter_gradients, field)))
             return false;
     }
+    pyramid_set_floors(pyramid, image, focus); /* while a GPU is still at its filters */
     return true;
 }
