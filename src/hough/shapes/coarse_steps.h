@@ -78,7 +78,7 @@ PORTABLE AngleGroup angle_group(const CoarseVote *vote, uint32_t in_batch)
     uint32_t angles = count_angles(vote, scale);
     float step = (vote->search.max_angle - vote->search.min_angle) / (float)angles;
     AngleGroup group = {vote->search.min_angle + ((float)first + 0.5F) * step, step, scale,
-                        turn & vote->search.takes_negatives ? -1.0F : 1.0F,
+                        (turn & vote->search.takes_negatives) ? -1.0F : 1.0F,
                         LESSER(angles - LESSER(first, angles), GROUP_SLICES)};
     return group;
 }
