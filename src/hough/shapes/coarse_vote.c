@@ -128,7 +128,7 @@ bool propose_by_coarse_vote(Workspace *device, const ShapeSearch *search, Candid
                                                         GATHERED_POINTS * NEAR_VOTE) +
                                              1};
     float most = search->max_scale;
-    for (float from = search->min_scale, to = 0; to < most; from = to) {
+    for (float from = search->min_scale, to;; from = to) {
         /* The level suits the first scale, which is half a step on. */
         float first = fminf(from * (1 + STEP_PIXELS / SCORED_RADIUS), (from + most) / 2);
         vote.level = level_for(search->models.radius * first, COARSE_RADIUS);
@@ -145,6 +145,7 @@ bool propose_by_coarse_vote(Workspace *device, const ShapeSearch *search, Candid
             return false;
         monitor_advance(workspace_monitor(device), to - search->min_scale,
                         2 * (most - search->min_scale));
+        if (to == most)
+            return true;
     }
-    return true;
 }

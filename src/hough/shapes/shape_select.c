@@ -125,8 +125,8 @@ static bool claim_edges(Workspace *host, Selection *selection, EdgeModel model,
                         const Evidence *evidence)
 {
     const Outline *outline = selection->outline;
-    const Candidate *object = &evidence->candidate;
-    uint32_t level = object->level;
+    const Pose *pose = &evidence->candidate.pose;
+    uint32_t level = evidence->candidate.level;
     const GradientField *field = &selection->search->pyramid.fields[level];
     size_t cells = divide_up(field->width, CELL_SIDE) * divide_up(field->height, CELL_SIDE);
     if (!selection->claims[level] &&
@@ -143,9 +143,8 @@ static bool claim_edges(Workspace *host, Selection *selection, EdgeModel model,
                 claim_at(selection, level, x, y)->directions |=
                     directions | directions >> DIRECTIONS;
     }
-    Vec2f middle = scaled(object->pose.place, 1 / (float)(1U << level));
-    int32_t reach =
-        (int32_t)(SAME_PLACE_RADII * outline->on_host.radius * object->pose.scale) >> level;
+    Vec2f middle = scaled(pose->place, 1 / (float)(1U << level));
+    int32_t reach = (int32_t)(SAME_PLACE_RADII * outline->on_host.radius * pose->scale) >> level;
     for (int32_t dy = -reach; outline->on_host.escaping > 0 && dy <= reach; dy++)
         for (int32_t dx = -reach; dx <= reach; dx++)
             claim_at(selection, level, (int32_t)middle.x + dx, (int32_t)middle.y + dy)->is_middle =
@@ -156,7 +155,6 @@ static bool claim_edges(Workspace *host, Selection *selection, EdgeModel model,
 /* Takes the claimed edges from the evidence. Returns false if the candidate's place is taken. */
 static bool drop_claimed(const Selection *selection, EdgeModel model, Evidence *evidence)
 {
-    const Outline *outline = selection->outline;
     uint32_t own = evidence->candidate.level;
     for (uint32_t level = 0; level < MAX_LEVELS; level++) {
         if (!selection->claims[level])
@@ -168,7 +166,8 @@ static bool drop_claimed(const Selection *selection, EdgeModel model, Evidence *
             Spot spot = evidence->spots[i];
             const Claim *claim =
                 claim_at(selection, level, spot.x << own >> level, spot.y << own >> level);
-            if (claim->directions >> spot.direction & 1 && !is_sliver(outline, &model.items[i]))
+            if (claim->directions >> spot.direction & 1 &&
+                !is_sliver(selection->outline, &model.items[i]))
                 evidence->found[i].fit = 0;
         }
     }
