@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "image/decode.h"
 #include "image/encode.h"
 
 static bool check_box(Workspace *host, const char *what, PixelBox box, uint32_t width,
@@ -64,15 +63,11 @@ static uint8_t *cut_out(const Raster *raster, PixelBox box)
     return samples;
 }
 
-JobResult *image_crop_as_result(Workspace *host, const char *bytes, size_t length, PixelBox box)
+JobResult *image_crop_as_result(Workspace *host, PictureFile file, PixelBox box)
 {
-    Error error;
-    Raster raster = {.host = host, .error = &error};
-    if (!image_read_samples(&raster, bytes, length)) {
-        if (raster_running(&raster))
-            image_fail(host, "image", &error);
+    Raster raster = {.host = host};
+    if (!image_read_samples(&raster, "image", file))
         return NULL;
-    }
     Image piece = {box.width, box.height, .pixels = cut_out(&raster, box)};
     RELEASE(host, raster.tones, raster.wide_tones, raster.alphas);
     return piece.pixels ? image_encode_as_result(host, &piece, raster.layout) : NULL;

@@ -87,17 +87,41 @@ static Error image_format_error(const uint8_t *bytes, size_t length)
     return error;
 }
 
-bool image_read_samples(Raster *raster, const char *file, size_t length)
+static bool read_as(const Reader *reader, Raster *raster, PictureFile file)
 {
-    const uint8_t *bytes = (const uint8_t *)file;
+    raster->page = file.page;
+    return file.page > 1 && reader->read != read_tiff
+               ? raster_lacks_page(raster, 1)
+               : reader->read(raster, (const uint8_t *)file.bytes, file.length);
+}
+
+static bool read_by_signature(Raster *raster, PictureFile file)
+{
+    const uint8_t *bytes = (const uint8_t *)file.bytes;
     for (size_t i = 0; i < COUNT_OF(READERS); i++)
-        if (matches(READERS[i].start, bytes, length))
-            return READERS[i].read(raster, bytes, length);
-    if (length >= 3 && bytes[0] == 'P' && bytes[1] >= '1' && bytes[1] <= '6' &&
+        if (matches(READERS[i].start, bytes, file.length))
+            return read_as(&READERS[i], raster, file);
+    if (file.length >= 3 && bytes[0] == 'P' && bytes[1] >= '1' && bytes[1] <= '6' &&
         (isspace(bytes[2]) || bytes[2] == '#'))
-        return read_pnm(raster, bytes, length);
-    *raster->error = image_format_error(bytes, length);
+        return read_as(&(Reader){.read = read_pnm}, raster, file);
+    *raster->error = image_format_error(bytes, file.length);
     return false;
+}
+
+bool image_read_samples(Raster *raster, const char *what, PictureFile file)
+{
+    static const char subject[] = "the picture ";
+    Error cause = {0};
+    raster->error = &cause;
+    bool done = read_by_signature(raster, file);
+    raster->error = NULL;
+    if (done || !raster_running(raster))
+        return done;
+    Error error = cause;
+    if (strncmp(cause.message, subject, strlen(subject)) == 0)
+        snprintf(error.message, sizeof error.message, "the %s %.230s", what,
+                 cause.message + strlen(subject));
+    return monitor_fail(workspace_monitor(raster->host), &error);
 }
 
 static bool take_alpha(Raster *raster, Image *alpha)
@@ -109,33 +133,15 @@ static bool take_alpha(Raster *raster, Image *alpha)
     return !plane.tones || raster_finish(&plane, alpha);
 }
 
-bool image_decode(Workspace *host, const char *bytes, size_t length, int channels, Image *image,
-                  Error *error)
+bool image_decode(Workspace *host, const char *what, PictureFile file, int channels, Image *image,
+                  Image *alpha)
 {
-    return image_decode_apart(host, bytes, length, channels, image, NULL, error);
-}
-
-bool image_decode_apart(Workspace *host, const char *bytes, size_t length, int channels,
-                        Image *image, Image *alpha, Error *error)
-{
-    Raster *raster = &(Raster){.host = host, .error = error, .channels = channels};
+    Raster *raster = &(Raster){.host = host, .channels = channels};
     raster->keeps_fractions = channels == AS_PLANES;
-    if (image_read_samples(raster, bytes, length) && (!alpha || take_alpha(raster, alpha)) &&
+    if (image_read_samples(raster, what, file) && (!alpha || take_alpha(raster, alpha)) &&
         raster_finish(raster, image) && (channels != AS_PLANES || raster_split(raster, image)))
         return true;
     RELEASE(raster->host, raster->tones, raster->wide_tones, raster->alphas, raster->fractions);
     *image = (Image){0};
-    if (!raster_running(raster))
-        *raster->error = monitor_error(workspace_monitor(raster->host));
     return false;
-}
-
-bool image_fail(Workspace *host, const char *what, const Error *cause)
-{
-    static const char subject[] = "the picture ";
-    Error error = *cause;
-    if (strncmp(cause->message, subject, strlen(subject)) == 0)
-        snprintf(error.message, sizeof error.message, "the %s %s", what,
-                 cause->message + strlen(subject));
-    return monitor_fail(workspace_monitor(host), &error);
 }

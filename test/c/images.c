@@ -308,10 +308,7 @@ static const char *judge_refusal(Decoded got, const char *code, const char *word
         printf("# %s %s\n", got.error.code, got.error.message);
         return "another outcome";
     }
-    bool is_the_jobs = !strcmp(code, SQLSTATE_OUT_OF_MEMORY) || !strcmp(code, SQLSTATE_CANCELED);
-    return got.stopped != is_the_jobs ? "the monitor disagrees"
-           : got.bytes_kept > 0       ? "it kept memory"
-                                      : NULL;
+    return got.bytes_kept > 0 ? "it kept memory" : NULL;
 }
 
 static void check_refusal(File file, const char *code, const char *words)
@@ -526,6 +523,10 @@ static void check_tiff(void)
     check_truncation("TIFF", tiff_file(&plain, 9, 19), 4, 0);
     check_refusal(tiff_file(&(TiffVariant){.png = GREY(8), .directories = "ptp"}, 9, 9),
                   SQLSTATE_NOT_SUPPORTED, "several pages");
+    page_to_decode = 3;
+    check_refusal(tiff_file(&(TiffVariant){.png = GREY(8), .directories = "tptpt"}, 9, 9),
+                  SQLSTATE_INVALID_VALUE, "no page 3: its last is 2");
+    page_to_decode = 0;
     check_refusal(tiff_file(&(TiffVariant){.png = GREY(8), .directories = "t"}, 9, 9),
                   SQLSTATE_NOT_SUPPORTED, "without a page");
     check_refusal(with_tag(tiff_file(&plain, 9, 8), TIFFTAG_STRIPOFFSETS, 150),

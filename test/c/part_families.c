@@ -10,7 +10,7 @@
 
 static const Family FAMILIES[] = {{"packed", make_packed, 0.01},
                                   {"touching", make_touching, 0.01},
-                                  {"in light and dark clutter", make_cluttered, 0.02},
+                                  {"in light and dark clutter", make_cluttered, 0.01},
                                   {"off scale by up to 5%", make_off_scale, 0.01},
                                   {"nearly symmetric", make_nearly_symmetric, 0.01},
                                   {"tightly cropped", make_tightly_cropped, 0.01},
@@ -20,7 +20,8 @@ static const Family FAMILIES[] = {{"packed", make_packed, 0.01},
                                   {"among other parts", make_among_others, 0.01},
                                   {"partly hidden", make_partly_hidden, 0.07},
                                   {"in clutter of any tone", make_camouflaged, 0.06},
-                                  {"a piece of a printed page", make_printed, 0.25}};
+                                  {"a piece of a printed page", make_printed, 0.25},
+                                  {"with shadows", make_shadowed, 0.01}};
 
 static Device *gpu;
 static bool devices_differ;

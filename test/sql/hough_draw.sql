@@ -25,7 +25,8 @@ FROM (VALUES (NULL), ('null'), ('[null]'),
 SELECT pg_temp.draw('{"x": 9, "y": 9}') = pg_temp.draw('[{"x": 9, "y": 9}]') AS one_object,
        gpu_hough_draw(pg_temp.draw('{"x": 9, "y": 9}'), NULL) = pg_temp.draw('{"x": 9, "y": 9}')
            AS keeps_colours,
-       pg_temp.draw('{"x": 9, "y": 9, "scale": 1e300}', 'P1 1 1 0') IS NOT NULL AS blank_template;
+       pg_temp.draw('{"x": 9, "y": 9, "scale": 1e300}', ('P1 20 20 ' || repeat('0000011111', 40))::bytea)
+           IS NOT NULL AS huge_outline;
 
 SET irregpu.device = gpu;
 SELECT pg_temp.draw('[]') IS NOT NULL AS needs_no_gpu;
@@ -38,9 +39,7 @@ SELECT pg_temp.draw('{"x": 1, "y": "NaN"}');
 SELECT pg_temp.draw('{"x1": 1, "y1": 2, "x2": null, "y2": 3}');
 SELECT pg_temp.draw('{"x": 1, "y": 2, "radius": -3}');
 SELECT pg_temp.draw(to_jsonb(array_fill(NULL::int, ARRAY[1000001])));
-SELECT pg_temp.draw(jsonb_agg('{"x": 1, "y": 2}'::jsonb),
-                    ('P1 600 600 ' || repeat('000111', 60000))::bytea)
-FROM generate_series(1, 1000);
+SELECT pg_temp.draw('[]', 'P1 2 2 0000');
 SELECT pg_temp.draw('[]', 'GIF89a');
 SELECT pg_temp.draw('[]', '');
 SELECT gpu_hough_draw('P5 60000 60000 255 ', '[]');

@@ -3,6 +3,7 @@
 
 #include "common/atomics.h"
 #include "common/random.h"
+#include "common/team.h"
 #include "hough/shapes/shape.h"
 
 /*
@@ -22,28 +23,34 @@
 #define GROUP_SLICES 8U
 #define CELLS_PER_VECTOR 32 /* the bytes of an AVX2 register; rows are padded to it */
 
+/* From one angle or scale to the next, the shape's farthest point moves this many pixels. */
+#define STEP_PIXELS 2.0F
+
 /* Neighbouring angles at one scale, a slice for each. */
 typedef struct AngleGroup {
     float first_angle;
     float angle_step;
     float scale;
     float sign;
-    EdgeModel model;
     uint32_t slices;
-    uint32_t min_votes;
 } AngleGroup;
 
 typedef struct CoarseVote {
+    ShapeSearch search;
     GradientField field;
     uint32_t level;
-    bool takes_reversed;
+    uint32_t min_votes;
     int32_t map_width;
     int32_t map_height;
     int32_t row_cells;
     uint16_t *directions; /* for each pixel, a bit for the two directions nearest its edge's */
     uint8_t *responses;   /* the response maps: for each direction, each pixel's vote */
 
-    const AngleGroup *groups;
+    /* The level's groups are numbered by scale, then by sign, and then by angle. */
+    float first_scale;
+    float scale_step;
+    uint32_t groups_per_sign; /* as many as the largest scale needs */
+    uint32_t first_group;     /* this and the rest are of one batch */
     uint32_t group_count;
     /* For each group, slice and point: where in the response maps cell 0 finds its vote. */
     uint32_t *offsets;
@@ -52,6 +59,29 @@ typedef struct CoarseVote {
     uint32_t candidate_capacity;
     uint32_t *candidate_count;
 } CoarseVote;
+
+PORTABLE uint32_t count_angles(const CoarseVote *vote, float scale)
+{
+    const ShapeSearch *search = &vote->search;
+    float radius = search->models.radius * scale / (float)(1U << vote->level);
+    return (uint32_t)((search->max_angle - search->min_angle) * (float)RADIANS_PER_TURN * radius /
+                      STEP_PIXELS) +
+           1;
+}
+
+PORTABLE AngleGroup angle_group(const CoarseVote *vote, uint32_t in_batch)
+{
+    uint32_t first = (vote->first_group + in_batch) % vote->groups_per_sign * GROUP_SLICES;
+    uint32_t turn = (vote->first_group + in_batch) / vote->groups_per_sign;
+    float scale =
+        vote->first_scale + (float)(turn >> vote->search.takes_negatives) * vote->scale_step;
+    uint32_t angles = count_angles(vote, scale);
+    float step = (vote->search.max_angle - vote->search.min_angle) / (float)angles;
+    AngleGroup group = {vote->search.min_angle + ((float)first + 0.5F) * step, step, scale,
+                        (turn & vote->search.takes_negatives) ? -1.0F : 1.0F,
+                        LESSER(angles - LESSER(first, angles), GROUP_SLICES)};
+    return group;
+}
 
 PORTABLE void find_directions(const CoarseVote *vote, size_t pixel)
 {
@@ -81,7 +111,8 @@ PORTABLE void spread_directions(const CoarseVote *vote, size_t pixel)
             near |= vote->directions[clamp_index(y + dy, field->height) * field->width +
                                      clamp_index(x + dx, field->width)];
     uint32_t reversed = (uint16_t)(near << DIRECTIONS / 2 | near >> DIRECTIONS / 2);
-    for (uint32_t bits = vote->takes_reversed ? near | reversed : near; bits; bits &= bits - 1) {
+    for (uint32_t bits = vote->search.takes_reversed ? near | reversed : near; bits;
+         bits &= bits - 1) {
         int direction = lowest_bit(bits);
         vote->responses[response_index(vote, direction, x, y)] =
             near >> direction & 1 ? NEAR_VOTE + (vote->directions[pixel] >> direction & 1)
@@ -89,19 +120,22 @@ PORTABLE void spread_directions(const CoarseVote *vote, size_t pixel)
     }
 }
 
-PORTABLE void find_point_offset(const CoarseVote *vote, size_t index)
+/* A team takes one slice. */
+PORTABLE void find_point_offsets(const CoarseVote *vote, size_t slice)
 {
-    const AngleGroup *group = &vote->groups[index / ((size_t)GROUP_SLICES * GATHERED_POINTS)];
-    uint32_t slice = index / (size_t)GATHERED_POINTS % GROUP_SLICES;
+    AngleGroup group = angle_group(vote, (uint32_t)slice / GROUP_SLICES);
+    EdgeModel model = model_for(&vote->search.models, group.scale, vote->level);
+    Vec2f rotation =
+        direction_of(group.first_angle + (float)(slice % GROUP_SLICES) * group.angle_step);
+    float size = group.scale / (float)(1U << vote->level);
     /* A model with few points uses them more than once. */
-    Edgel point = group->model.items[index % (size_t)GATHERED_POINTS % group->model.count].edge;
-    Vec2f rotation = direction_of(group->first_angle + (float)slice * group->angle_step);
-    Vec2f place = rotated(point.place, rotation);
-    Vec2f normal = rotated(point.normal, rotation);
-    float size = group->scale / (float)(1U << vote->level);
-    vote->offsets[index] =
-        (uint32_t)response_index(vote, nearest_direction(scaled(normal, group->sign)),
-                                 (int32_t)rintf(place.x * size), (int32_t)rintf(place.y * size));
+    FOR_EACH_IN_TEAM (i, GATHERED_POINTS) {
+        Edgel point = model.items[i % model.count].edge;
+        Vec2f place = scaled(rotated(point.place, rotation), size);
+        uint32_t direction = nearest_direction(scaled(rotated(point.normal, rotation), group.sign));
+        vote->offsets[slice * (size_t)GATHERED_POINTS + i] = (uint32_t)response_index(
+            vote, direction, (int32_t)rintf(place.x), (int32_t)rintf(place.y));
+    }
 }
 
 /* The votes that a slice's points get at random places within the shape's reach of a cell. */
@@ -119,17 +153,15 @@ PORTABLE uint32_t chance_votes(const CoarseVote *vote, const uint32_t *offsets, 
     return votes;
 }
 
-/* An object gets votes at wrong angles too, and to fit those would only take time. */
-PORTABLE bool is_outvoted(const CoarseVote *vote, float scale, int32_t x, int32_t y, uint32_t votes)
+/* Whether a cell at or beside this one has more votes in a group. An earlier one wins a tie. */
+PORTABLE bool is_outvoted(const CoarseVote *vote, size_t group, int32_t x, int32_t y,
+                          uint32_t votes)
 {
-    for (size_t group = 0; group < vote->group_count; group++)
-        for (int32_t i = 0; vote->groups[group].scale == scale && i < 9; i++) {
-            size_t row =
-                group * vote->field.height + clamp_index(y + i / 3 - 1, vote->field.height);
-            uint32_t best =
-                vote->best[row * vote->row_cells + clamp_index(x + i % 3 - 1, vote->field.width)] /
-                GROUP_SLICES;
-            if (RIVAL_SHARE * (float)best > (float)votes)
+    const uint16_t *best = vote->best + (group * vote->field.height + y) * vote->row_cells + x;
+    for (int32_t dy = y ? -1 : 0; dy <= (y + 1 < vote->field.height); dy++)
+        for (int32_t dx = x ? -1 : 0; dx <= (x + 1 < vote->field.width); dx++) {
+            int32_t offset = dy * vote->row_cells + dx;
+            if ((uint32_t)(best[offset] / GROUP_SLICES) + (offset < 0) > votes)
                 return true;
         }
     return false;
@@ -141,30 +173,32 @@ PORTABLE void pick_peak(const CoarseVote *vote, size_t cell)
     if (*best == 0)
         return;
     uint32_t row = (uint32_t)cell / (uint32_t)vote->row_cells;
-    const AngleGroup *group = &vote->groups[row / (uint32_t)vote->field.height];
+    uint32_t number = row / (uint32_t)vote->field.height;
     int32_t x = (int32_t)((uint32_t)cell - row * vote->row_cells);
     int32_t y = (int32_t)(row % (uint32_t)vote->field.height);
     uint32_t votes = *best / GROUP_SLICES;
-    if (x >= vote->field.width)
+    if (x >= vote->field.width || is_outvoted(vote, number, x, y, votes))
         return;
-    for (int32_t dy = y ? -1 : 0; dy <= (y + 1 < vote->field.height); dy++)
-        for (int32_t dx = x ? -1 : 0; dx <= (x + 1 < vote->field.width); dx++) {
-            int32_t offset = dy * vote->row_cells + dx;
-            if ((uint32_t)(best[offset] / GROUP_SLICES) + (offset < 0) > votes)
-                return;
-        }
     uint32_t slice = *best % GROUP_SLICES;
+    /* An object gets votes at wrong angles too, and to fit those would only take time. */
+    uint32_t per_scale = vote->groups_per_sign << vote->search.takes_negatives;
+    uint32_t before = (vote->first_group + number) % per_scale;
+    uint32_t end = LESSER(number + per_scale - before, vote->group_count);
+    for (uint32_t rival = number - LESSER(before, number); rival < end; rival++)
+        if (is_outvoted(vote, rival, x, y, (uint32_t)((float)votes / RIVAL_SHARE) + 1))
+            return;
     /* The points that the object lacks still vote by chance. */
-    size_t first = (size_t)((group - vote->groups) * GROUP_SLICES + slice) * GATHERED_POINTS;
+    const uint32_t *offsets =
+        vote->offsets + (size_t)(number * GROUP_SLICES + slice) * GATHERED_POINTS;
     uint32_t all = GATHERED_POINTS * NEAR_VOTE;
-    if ((votes - group->min_votes) * all <
-            (all - group->min_votes) * chance_votes(vote, vote->offsets + first, x, y) ||
-        is_outvoted(vote, group->scale, x, y, votes))
+    if ((votes - vote->min_votes) * all <
+        (all - vote->min_votes) * chance_votes(vote, offsets, x, y))
         return;
+    AngleGroup group = angle_group(vote, number);
     uint32_t place = atomic_add32(vote->candidate_count, 1);
     Pose pose = {magnified(vec2f((float)x, (float)y), (float)(1U << vote->level)),
-                 group->first_angle + (float)slice * group->angle_step, group->scale};
-    Candidate candidate = {pose, group->sign, vote->level, 0};
+                 group.first_angle + (float)slice * group.angle_step, group.scale};
+    Candidate candidate = {pose, group.sign, vote->level, 0};
     if (place < vote->candidate_capacity)
         vote->candidates[place] = candidate;
 }
@@ -175,6 +209,6 @@ DECLARE_PASS(INDEX, gather_votes, CoarseVote)
 #define COARSE_PASSES(PASS)                                                                        \
     PASS(INDEX, find_directions, CoarseVote)                                                       \
     PASS(INDEX, spread_directions, CoarseVote)                                                     \
-    PASS(INDEX, find_point_offset, CoarseVote)                                                     \
+    PASS(TEAM, find_point_offsets, CoarseVote)                                                     \
     PASS(INDEX, pick_peak, CoarseVote)
 COARSE_PASSES(DECLARE_PASS)

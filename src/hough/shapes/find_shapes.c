@@ -76,16 +76,17 @@ static bool propose_by_transform(Workspaces spaces, const Outline *outline,
 {
     uint32_t level = transform_level(&search->models, query);
     const GradientField *field = &search->pyramid.fields[level];
-    VoteInput input = {.width = field->width, .height = field->height, .query = query};
-    if (!edges_find(spaces.device, field, &input.scene))
+    Transform transform = {spaces, .query = query};
+    if (!edges_find(spaces.device, field, &transform.scene))
         return false;
-    detections->edges = input.scene.count;
+    detections->edges = transform.scene.count;
     Candidates listed = {0};
     for (int swapped = 0; swapped <= search->takes_negatives; swapped++) {
         float sign = swapped ? -1 : 1;
         Detections poses;
-        if (!list_edges(spaces.host, &outline->on_host, level, sign, &input.shape) ||
-            !vote_for_poses(spaces, &input, &poses) || !RESERVE(spaces.host, listed, poses.count))
+        if (!list_edges(spaces.host, &outline->on_host, level, sign, &transform.shape) ||
+            !vote_for_poses(transform, field->width, field->height, &poses) ||
+            !RESERVE(spaces.host, listed, poses.count))
             return false;
         for (uint32_t i = 0; i < poses.count; i++)
             listed.items[listed.count++] =
@@ -154,7 +155,6 @@ static bool open_search(Workspace *device, const Shape *shape, const Image *scen
 {
     bool has_transparency = shape->has_transparency || scene->has_transparency;
     *search = (ShapeSearch){
-        .models = shape->outlines[AS_SHOWN].on_device,
         .min_angle = (float)(query->min_angle / DEGREES_PER_TURN),
         .max_angle = (float)(query->max_angle / DEGREES_PER_TURN),
         .min_scale = (float)(query->min_scale * (1 - query->scale_tolerance)),
@@ -182,8 +182,7 @@ bool find_shapes(Workspaces spaces, const Shape *shape, const Image *scene, cons
                  Detections *matches)
 {
     *matches = (Detections){0};
-    const Outline *chosen = &shape->outlines[AS_SHOWN];
-    double radius = chosen->on_host.radius;
+    double radius = shape->outlines[AS_SHOWN].on_host.radius;
     if (2 * radius * query->min_scale < MIN_PIXELS_ACROSS)
         return monitor_refuse(
             workspace_monitor(spaces.host), SQLSTATE_INVALID_VALUE,
@@ -204,28 +203,27 @@ bool find_shapes(Workspaces spaces, const Shape *shape, const Image *scene, cons
     if (!open_search(spaces.device, shape, scene, query, largest, &search))
         return false;
     Objects best = {0};
-    for (const Outline *outline = chosen; outline < shape->outlines + READINGS; outline++) {
+    for (const Outline *outline = shape->outlines; outline < shape->outlines + READINGS;
+         outline++) {
         Candidates candidates = {0};
         Objects objects = {0};
         search.models = outline->on_device;
         /* Contrast is reversed where a part meets its background, and a patch has none. */
-        search.takes_reversed = query->polarity != POLARITY_SAME && outline->escaping < PATCH_SHARE;
+        search.takes_reversed =
+            query->polarity != POLARITY_SAME && search.models.escaping < PATCH_SHARE;
         if (search.models.count == 0)
             continue;
         if (!(query->method == SHAPE_AUTO
-                  ? propose_by_coarse_vote(spaces, &search, &candidates, matches)
+                  ? propose_by_coarse_vote(spaces.device, &search, &candidates, &matches->votes)
                   : propose_by_transform(spaces, outline, &search, query, &candidates, matches)) ||
             !verify(spaces, outline, &search, candidates, query->max_matches, &objects))
             return false;
         matches->candidates += candidates.count;
-        if (objects.significance > best.significance) {
-            best = objects;
-            chosen = outline;
-        }
+        best = objects.significance > best.significance ? objects : best;
     }
     Match *rows = matches->items = ALLOCATE(spaces.host, Match, best.found.count);
     for (; rows && matches->count < best.found.count; matches->count++)
-        rows[matches->count] = match_of(chosen, &best.found.items[matches->count], query);
+        rows[matches->count] = match_of(best.outline, &best.found.items[matches->count], query);
     rank_rows(matches, MATCH_COLUMNS, 0, 0);
     return rows != NULL;
 }

@@ -11,9 +11,9 @@
 
 #include "common/atomics.h"
 #include "common/random.h"
+#include "common/team.h"
 #include "hough/equations.h"
 #include "hough/shapes/shape.h"
-#include "hough/team_counters.h"
 
 #define NO_EDGE (SEARCH_REACH + 1.0F)
 
@@ -25,6 +25,12 @@
 
 /* Chance is sampled within a shape's average radius on the score's level. */
 #define CHANCE_REACH (SCORED_RADIUS + SCORED_RADIUS / 2.0F)
+
+/*
+ * A thin part could slide and stretch its way onto the clutter beside it. So a rough fit holds the
+ * scale with this share of the points' pull, which a change of the whole outline overcomes.
+ */
+#define SCALE_DAMPING 0.2
 
 /* The sums are the normal equations' lower triangle and right side, and the score. */
 enum {
@@ -93,7 +99,7 @@ PORTABLE float slope_at(const PosedModel *posed, Edgel edge)
     return dot(vec2f(gradient.x, gradient.y), edge.normal);
 }
 
-/* Finds the likeliest edge: strong, near, and twice as likely if its contrast is not reversed. */
+/* Finds the nearest edge. A stronger one beside it may as well be clutter. */
 PORTABLE Sighting seek_edge(const PosedModel *posed, Edgel edge)
 {
     enum { MIDDLE = SEARCH_REACH + 1, SAMPLES = 2 * MIDDLE + 1 };
@@ -121,17 +127,15 @@ PORTABLE Sighting seek_edge(const PosedModel *posed, Edgel edge)
     }
     float to_pixel = dot(moved(pixel, -1, edge.place), normal);
     Sighting seen = {NO_EDGE, 0, 0};
-    for (float best = 0; peaks; peaks &= peaks - 1) {
+    for (; peaks; peaks &= peaks - 1) {
         int32_t i = lowest_bit(peaks);
         float slope = fabsf(slopes[i]);
         float sign = copysignf(1, slopes[i]);
         float steps =
             (float)(i - MIDDLE) + parabola_peak(sign * slopes[i - 1], slope, sign * slopes[i + 1]);
         float distance = to_pixel + steps * (dx ? normal.x : normal.y);
-        float merit = (sign > 0 ? 2 : 1) * slope / (2 + distance * distance);
         Sighting other = {distance, slopes[i] / sqrtf(squares[i]), slope};
-        seen = merit > best ? other : seen;
-        best = GREATER(best, merit);
+        seen = fabsf(distance) < fabsf(seen.distance) ? other : seen;
     }
     seen.fit *= seen.fit * seen.fit * CLAMP(2 - fabsf(seen.distance) / posed->tolerance, 0, 1);
     return seen;
@@ -167,7 +171,7 @@ PORTABLE void add_point(const PosedModel *posed, const ModelPoint *point, float 
  * edges do not determine, such as the angle of a ring.
  */
 PORTABLE float move_pose(const ShapeSearch *search, const PosedModel *posed, const int64_t *sums,
-                         Pose *pose)
+                         bool is_fine, Pose *pose)
 {
     Equations rows;
     for (int i = 0, sum = 0; i < UNKNOWNS; i++) {
@@ -175,7 +179,9 @@ PORTABLE float move_pose(const ShapeSearch *search, const PosedModel *posed, con
             rows[i][j] = rows[j][i] = (double)sums[sum++];
         rows[i][UNKNOWNS] = (double)sums[SUM_RIGHT + i];
     }
-    equations_eliminate(rows, DAMPING * (rows[MOVE_X][MOVE_X] + rows[MOVE_Y][MOVE_Y]) + 1);
+    double pull = rows[MOVE_X][MOVE_X] + rows[MOVE_Y][MOVE_Y];
+    rows[MOVE_SCALE][MOVE_SCALE] += is_fine ? 0 : SCALE_DAMPING * pull;
+    equations_eliminate(rows, DAMPING * pull + 1);
     const float pixel = pose->scale / posed->size;
     const float units[UNKNOWNS] = {pixel, pixel, 1 / (posed->radius * (float)RADIANS_PER_TURN),
                                    pose->scale / posed->radius};
@@ -214,7 +220,7 @@ PORTABLE void fit_at_level(const ShapeSearch *search, bool is_fine, Candidate *c
         }
         team_add(sums, SUMS);
         candidate->score = (float)sums[SUM_SCORE] / (float)sums[SUM_WEIGHT];
-        float move = move_pose(search, &posed, sums, &candidate->pose);
+        float move = move_pose(search, &posed, sums, is_fine, &candidate->pose);
         bool is_hopeless = !is_fine && candidate->score < PASSING_SHARE * search->min_score;
         if (fit > 0 && (is_hopeless || move < (is_fine ? 0.05F : 0.5F)))
             break;
@@ -249,15 +255,15 @@ PORTABLE void descend_to_finest(const ShapeSearch *search, Candidate *candidate)
 PORTABLE bool runs_on(const PosedModel *posed, const ModelPoint *point, const Bend *bend,
                       Sighting seen)
 {
-    Edgel beyond = {bend->beyond, scaled(point->edge.normal, seen.fit < 0 ? -1 : 1)};
+    Edgel beyond = {moved(point->edge.place, 1, bend->beyond),
+                    scaled(point->edge.normal, copysignf(1, seen.fit))};
+    Edgel turned = {moved(point->edge.place, 1, bend->turned.place), bend->turned.normal};
     beyond = in_scene(posed, beyond);
     float least = STRENGTH_SHARE * seen.slope;
-    if (dot(bend->turned.normal, bend->turned.normal) == 0 || slope_at(posed, beyond) <= least ||
-        seek_edge(posed, beyond).fit < MIN_COSINE)
-        return false;
-    Sighting turned = seek_edge(posed, in_scene(posed, bend->turned));
-    return turned.fit == 0 ||
-           turned.slope <= GREATER(STRENGTH_SHARE * least, 2 * (float)posed->field->floor);
+    return dot(turned.normal, turned.normal) > 0 && slope_at(posed, beyond) > least &&
+           fabsf(slope_at(posed, in_scene(posed, turned))) <=
+               GREATER(STRENGTH_SHARE * least, (float)posed->field->floor) &&
+           seek_edge(posed, beyond).fit >= MIN_COSINE;
 }
 
 /* A place near another, and within the picture. */
@@ -271,14 +277,15 @@ PORTABLE float random_place(float near, int32_t side, uint16_t bits)
 PORTABLE Support support_of(const PosedModel *posed, Sighting seen)
 {
     Support support = {(int8_t)rintf(seen.fit * INT8_MAX), 0,
-                       seen.fit > STRAIGHT_COSINE &&
+                       fabsf(seen.fit) > STRAIGHT_COSINE &&
                            DEVIATIONS * fabsf(seen.distance) < posed->tolerance};
     for (uint32_t slope = (uint32_t)seen.slope / GRADIENT_UNIT; slope; slope /= 2)
         support.contrast++;
     return support;
 }
 
-PORTABLE void weigh_point(const PosedModel *posed, uint32_t number, Evidence *evidence)
+PORTABLE void weigh_point(const ShapeSearch *search, const PosedModel *posed, uint32_t number,
+                          Evidence *evidence)
 {
     const ModelPoint *point = &posed->model.items[number % posed->model.count];
     Edgel edge = in_scene(posed, point->edge);
@@ -288,12 +295,12 @@ PORTABLE void weigh_point(const PosedModel *posed, uint32_t number, Evidence *ev
         seen.fit = 0;
     evidence->found[number] = support_of(posed, seen);
     Vec2f place = moved(edge.place, seen.distance, edge.normal);
-    uint32_t direction = nearest_direction(edge.normal);
+    /* Where contours escape, an edge may serve two neighbours, so each claims only its own side. */
     bool faces_out = dot(moved(place, -1, posed->origin), edge.normal) > 0;
+    bool is_opposite = search->models.escaping > 0 ? faces_out : posed->sign < 0;
     Spot spot = {(int16_t)clamp_index((int32_t)rintf(place.x), posed->field->width),
                  (int16_t)clamp_index((int32_t)rintf(place.y), posed->field->height),
-                 (uint8_t)(direction ^ (seen.fit < 0) * DIRECTIONS / 2),
-                 (uint8_t)(direction ^ faces_out * DIRECTIONS / 2)};
+                 (uint8_t)(nearest_direction(edge.normal) ^ is_opposite * DIRECTIONS / 2)};
     evidence->spots[number] = spot;
     edge.place.x =
         random_place(edge.place.x, posed->field->width, (uint16_t)random_bits(0, number));
@@ -316,7 +323,7 @@ PORTABLE void refine_candidate(const Refinement *refinement, size_t number)
     team_wait();
     PosedModel posed = pose_model(&refinement->search, &candidate, candidate.level);
     FOR_EACH_IN_TEAM (i, SAMPLE_SIZE)
-        weigh_point(&posed, i, &refinement->passed[place]);
+        weigh_point(&refinement->search, &posed, i, &refinement->passed[place]);
 }
 
 /* Turns a pose about the shape's pivot, to the given step of those that divide the range. */
@@ -346,8 +353,8 @@ PORTABLE Candidate best_turned(const ShapeSearch *search, Candidate candidate)
         Candidate turned = turned_to(search, candidate, step, steps);
         PosedModel posed = pose_model(search, &turned, turned.level);
         float sum = 0;
-        for (uint32_t i = 0; i < search->models.telling.count; i++) {
-            const ModelPoint *point = &search->models.telling.items[i];
+        for (uint32_t i = 0; i < search->models.items[TELLING].count; i++) {
+            const ModelPoint *point = &search->models.items[TELLING].items[i];
             sum += point->pull * slope_at(&posed, in_scene(&posed, point->edge));
         }
         atomic_raise64(&best, (uint64_t)bits_of_float(GREATER(sum, 0)) << 32 | step);
@@ -363,7 +370,7 @@ PORTABLE void polish_object(const Refinement *refinement, size_t number)
     Candidate object = refinement->candidates[number];
     float score = object.score;
     descend_to_finest(search, &object);
-    if (search->models.telling.count) {
+    if (search->models.items[TELLING].count) {
         Candidate turned = best_turned(search, object);
         fit_at_level(search, false, &turned);
         fit_at_level(search, false, &object);

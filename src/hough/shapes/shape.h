@@ -22,7 +22,8 @@ typedef struct Edgel {
     Vec2f normal;
 } Edgel;
 
-/* Where the outline leaves a point's tangent. It is all zero if the outline ends before that. */
+/* Where the outline leaves a point's tangent. It is all zero if the outline ends before that.
+ * Its places are from the point. */
 typedef struct Bend {
     Edgel turned; /* a point of the outline just after the bend */
     Vec2f beyond; /* a place on the tangent, as far after it */
@@ -44,13 +45,15 @@ typedef struct EdgeModel {
     uint32_t count;
 } EdgeModel;
 
+/* The last model is empty, or has the points that tell a nearly symmetric shape's angle. */
+enum { TELLING = MAX_LEVELS };
+
 typedef struct EdgeModels {
-    EdgeModel items[MAX_LEVELS]; /* the edges of each level of the template */
-    uint32_t count;
-    float radius; /* of the farthest point */
-    /* For a nearly symmetric shape: the points that tell its angle, and its centre of symmetry. */
-    EdgeModel telling;
-    Vec2f pivot;
+    EdgeModel items[TELLING + 1]; /* first the edges of each level of the template */
+    uint32_t count;               /* of those */
+    float radius;                 /* of the farthest point */
+    float escaping;               /* the share of the points whose contours run off the template */
+    Vec2f pivot;                  /* the centre of symmetry */
 } EdgeModels;
 
 /* If so many points run off its border, a template is a patch of a picture, with no outline. */
@@ -60,8 +63,7 @@ typedef struct EdgeModels {
 typedef struct Outline {
     EdgeModels on_host;
     EdgeModels on_device;
-    Vec2f centre;   /* of the template, from the origin, which is the middle of its edges */
-    float escaping; /* the share of its points whose contours run off the template */
+    Vec2f centre; /* of the template, from the origin, which is the middle of its edges */
     bool may_be_tight;
 } Outline;
 
@@ -93,8 +95,8 @@ typedef struct Support {
 typedef struct Spot {
     int16_t x; /* in the pixels of the score's level */
     int16_t y;
-    uint8_t lighter; /* the direction of its gradient */
-    uint8_t inwards; /* that or its opposite, whichever faces the middle of the shape */
+    /* The template's normal there, or if contours escape, the way that faces the shape's middle. */
+    uint8_t direction;
 } Spot;
 
 typedef struct Evidence {
@@ -118,10 +120,11 @@ typedef struct ShapeSearch {
     bool takes_negatives; /* and so may all of it */
 } ShapeSearch;
 
-/* The place in a template that a match gives. */
-static inline Vec2f centre_of(const Image *picture)
+/* Whether a place is less than `overhang` beyond the centres of a picture's outermost pixels. */
+static inline bool is_within(Vec2f place, uint32_t width, uint32_t height, float overhang)
 {
-    return vec2f(floorf((float)picture->width / 2), floorf((float)picture->height / 2));
+    return LESSER(place.x, (float)width - 1 - place.x) > -overhang &&
+           LESSER(place.y, (float)height - 1 - place.y) > -overhang;
 }
 
 /* The coarsest level on which something of this size still has `least` pixels, or level 0. */
@@ -159,15 +162,34 @@ PORTABLE uint32_t nearest_direction(Vec2f normal)
            DIRECTIONS;
 }
 
-/* The coarse vote of the method `auto`. It adds to the count of votes in the detections. */
-bool propose_by_coarse_vote(Workspaces spaces, const ShapeSearch *search, Candidates *candidates,
-                            Detections *detections);
+/* The coarse vote of the method `auto`. It adds to the candidates and to the count of votes. */
+bool propose_by_coarse_vote(Workspace *device, const ShapeSearch *search, Candidates *candidates,
+                            uint64_t *votes);
 
-/* Fills in `telling` and `pivot`, from the template's own pyramid and the origin's place in it. */
+/* A level of a picture that has the template in its middle. */
+typedef struct TemplateLevel {
+    const GradientField *field;
+    float step;        /* the template's pixels per pixel of the level */
+    float margin;      /* around the template, in its pixels */
+    float overhang;    /* how far beyond the centres of its outermost pixels an edge may lie */
+    const Image *size; /* the template, whose pixels are not read */
+    const Image *mask; /* its alpha, or NULL if every pixel counts */
+    float least;       /* the strength that an edge needs, which the tracing sets */
+} TemplateLevel;
+
+/* The places are from the template's corner. */
+bool trace_model(Workspace *scratch, Workspace *lasting, TemplateLevel *level, EdgeModel *model);
+
+/* Changes the picture's grey, if it shows a part with a shadow. It releases all other scratch. */
+bool remove_shadow(Workspace *scratch, Image *picture);
+
+/* Fills in the telling points and `pivot`, from the template's own pyramid and the origin's place
+ * in it. */
 bool find_symmetry(Workspace *host, const Pyramid *pyramid, Vec2f origin, EdgeModels *models);
 
 /* The candidates that are objects, on the host. */
 typedef struct Objects {
+    const Outline *outline;
     Candidates found;
     double significance; /* of all, added as squares so that many weak ones count little */
 } Objects;

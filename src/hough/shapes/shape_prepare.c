@@ -9,7 +9,7 @@
  * template is read as it is shown, and also on each background that could close its outline.
  */
 #include "hough/equations.h"
-#include "hough/shapes/edge_model.h"
+#include "hough/shapes/shape.h"
 
 /* A square of this side has 2^25 pixels, whose pyramid takes about a third of a gigabyte. */
 #define MAX_TEMPLATE_SIDE 5792
@@ -17,16 +17,9 @@
 /* A tight crop still shows its part's holes, so only this share of its contours need be open. */
 #define TIGHT_SHARE 0.6F
 
-/* The sums over some pixels of a template's border. With no pixels it is no colour. */
-typedef struct BorderColour {
-    uint32_t pixels;
-    uint32_t sums[3]; /* of each plane */
-    uint32_t sides;   /* a bit for each that it touches */
-} BorderColour;
-
-/* Coarse levels need a margin to see edges near the border. With no colour it repeats that. */
+/* Coarse levels need a margin to see edges near the border. With no background it repeats that. */
 static bool pad_template(Workspace *host, const Image *picture, int32_t margin,
-                         BorderColour background, Image *padded)
+                         const float *background, Image *padded)
 {
     int32_t width = (int32_t)picture->width;
     int32_t height = (int32_t)picture->height;
@@ -40,8 +33,8 @@ static bool pad_template(Workspace *host, const Image *picture, int32_t margin,
         int32_t y = (int32_t)(row % padded->height) - margin;
         const uint8_t *tones = picture->pixels + (plane * height + clamp_index(y, height)) * width;
         for (int32_t x = -margin; x < width + margin; x++)
-            *pixel++ = background.pixels && (x < 0 || x >= width || y < 0 || y >= height)
-                           ? (uint8_t)(background.sums[plane] / background.pixels)
+            *pixel++ = background && (x < 0 || x >= width || y < 0 || y >= height)
+                           ? (uint8_t)background[plane]
                            : tones[clamp_index(x, width)];
     }
     return pixel && is_running(host);
@@ -54,9 +47,7 @@ static bool fill_transparent(Workspace *scratch, const Image *mask, Image *pictu
     uint32_t pixels = width * picture->height;
     uint8_t *alphas = UPLOAD(scratch, uint8_t, mask->pixels, pixels);
     uint32_t *queue = ALLOCATE(scratch, uint32_t, pixels);
-    picture->pixels =
-        UPLOAD(scratch, uint8_t, picture->pixels, pixels * plane_count(picture->planes));
-    if (!alphas || !queue || !picture->pixels)
+    if (!alphas || !queue)
         return false;
     uint32_t count = 0;
     for (uint32_t pixel = 0; pixel < pixels; pixel++)
@@ -74,33 +65,26 @@ static bool fill_transparent(Workspace *scratch, const Image *mask, Image *pictu
                 queue[count++] = *to;
             }
     }
-    RELEASE(scratch, alphas, queue);
     return true;
 }
 
-/* Divides the border into its dark pixels and its light ones. */
-static void divide_border(const Image *picture, BorderColour colours[2])
+/* The mean of each plane over the border's pixels whose grey is in a range. False if none is. */
+static bool border_colour(const Image *picture, float least, float most, float *colour)
 {
     size_t width = picture->width;
     size_t height = picture->height;
-    int darkest = UINT8_MAX;
-    int lightest = 0;
-    for (size_t i = 0; i < width * height; i++) {
-        darkest = LESSER(darkest, picture->pixels[i]);
-        lightest = GREATER(lightest, picture->pixels[i]);
-    }
+    float count = 0;
     for (size_t y = 0; y < height; y++)
         for (size_t x = 0; x < width; x++) {
-            bool is_border = x == 0 || y == 0 || x + 1 == width || y + 1 == height;
-            BorderColour *colour =
-                &colours[2 * picture->pixels[y * width + x] > darkest + lightest];
-            colour->pixels += is_border;
-            colour->sides |=
-                (((x < BLUR_PIXELS) * 2 + (x + BLUR_PIXELS >= width)) * 2 + (y < BLUR_PIXELS)) * 2 +
-                (y + BLUR_PIXELS >= height);
-            for (int plane = 0; is_border && plane < plane_count(picture->planes); plane++)
-                colour->sums[plane] += picture->pixels[(plane * height + y) * width + x];
+            const uint8_t *pixel = picture->pixels + y * width + x;
+            if ((x > 0 && y > 0 && x + 1 < width && y + 1 < height) || (float)*pixel < least ||
+                (float)*pixel >= most)
+                continue;
+            count++;
+            for (int plane = 0; plane < plane_count(picture->planes); plane++)
+                colour[plane] += ((float)pixel[plane * width * height] - colour[plane]) / count;
         }
+    return count > 0;
 }
 
 /* Moves the places to an origin in the middle of the edges, and returns where that was. */
@@ -112,23 +96,22 @@ static Vec2f centre_models(EdgeModels *models)
         FOR_EACH_ITEM (point, *model) {
             point->edge.place = moved(point->edge.place, -1, origin);
             models->radius = fmaxf(models->radius, norm_of(point->edge.place));
-            for (Bend *bend = point->bends; bend < point->bends + COUNT_OF(point->bends); bend++) {
-                bend->turned.place = moved(bend->turned.place, -1, origin);
-                bend->beyond = moved(bend->beyond, -1, origin);
-            }
         }
     return origin;
 }
 
-static bool upload_model(Workspace *device, EdgeModel *model)
+static bool upload_models(Workspace *device, EdgeModels *models)
 {
-    return model->count == 0 ||
-           (model->items = UPLOAD(device, ModelPoint, model->items, model->count));
+    for (EdgeModel *model = models->items; model <= &models->items[TELLING]; model++)
+        if (model->count &&
+            !(model->items = UPLOAD(device, ModelPoint, model->items, model->count)))
+            return false;
+    return true;
 }
 
 /* The models end before the first with too few points. It fails only if the job has stopped. */
 static bool read_outline(Workspaces spaces, Workspace *scratch, const Image *picture,
-                         const Image *mask, BorderColour background, Outline *outline)
+                         const Image *mask, const float *background, Outline *outline)
 {
     uint32_t side = GREATER(picture->width, picture->height);
     uint32_t levels = level_for((float)side, COARSE_RADIUS) + 1;
@@ -142,8 +125,8 @@ static bool read_outline(Workspaces spaces, Workspace *scratch, const Image *pic
     EdgeModels *models = &outline->on_host;
     for (uint32_t i = 0; i < levels && i == models->count; i++) {
         float step = (float)(1U << i);
-        TemplateLevel level = {&pyramid.fields[i],           step,    (float)margin,
-                               background.pixels ? step : 0, picture, .mask = mask};
+        TemplateLevel level = {&pyramid.fields[i],    step,    (float)margin,
+                               background ? step : 0, picture, .mask = mask};
         if (!trace_model(scratch, spaces.host, &level, &models->items[i]))
             return false;
         models->count += models->items[i].count >= POINTS_PER_FREEDOM * UNKNOWNS;
@@ -151,23 +134,21 @@ static bool read_outline(Workspaces spaces, Workspace *scratch, const Image *pic
     if (models->count == 0)
         return true;
     Vec2f origin = centre_models(models);
-    outline->centre = moved(centre_of(picture), -1, origin);
+    outline->centre =
+        moved(vec2f((float)(picture->width >> 1), (float)(picture->height >> 1)), -1, origin);
     EdgeModel weighed = {models->items->items, LESSER(models->items->count, SAMPLE_SIZE)};
     Vec2f unclosed = {0, 0}; /* the normals of a closed contour cancel */
     FOR_EACH_ITEM (point, weighed) {
-        outline->escaping += (float)point->escapes / (float)weighed.count;
+        models->escaping += (float)point->escapes / (float)weighed.count;
         unclosed =
             moved(unclosed, (float)!point->escapes / (float)weighed.count, point->edge.normal);
     }
-    outline->may_be_tight = outline->escaping + norm_of(unclosed) >= TIGHT_SHARE;
+    outline->may_be_tight = models->escaping + norm_of(unclosed) >= TIGHT_SHARE;
     bool done =
         find_symmetry(spaces.host, &pyramid, moved(origin, (float)margin, vec2f(1, 1)), models);
     outline->on_device = *models;
-    if (!workspace_is_gpu(spaces.device))
-        return done;
-    for (uint32_t i = 0; done && i < models->count; i++)
-        done = upload_model(spaces.device, &outline->on_device.items[i]);
-    return done && upload_model(spaces.device, &outline->on_device.telling);
+    return done &&
+           (!workspace_is_gpu(spaces.device) || upload_models(spaces.device, &outline->on_device));
 }
 
 static bool read_template(Workspaces spaces, Workspace *scratch, Image picture, const Image *mask,
@@ -177,10 +158,11 @@ static bool read_template(Workspaces spaces, Workspace *scratch, Image picture, 
     /* The margin's mean tone could not carry between two planes. */
     picture.planes.has_fractions = false;
     Outline *shown = &shape->outlines[AS_SHOWN];
-    if ((mask && !fill_transparent(scratch, mask, &picture)) ||
-        !read_outline(spaces, scratch, &picture, mask, (BorderColour){0}, shown))
+    size_t bytes = (size_t)picture.width * picture.height * plane_count(picture.planes);
+    if (!(picture.pixels = UPLOAD(scratch, uint8_t, picture.pixels, bytes)) ||
+        (mask && !fill_transparent(scratch, mask, &picture)) || !remove_shadow(scratch, &picture) ||
+        !read_outline(spaces, scratch, &picture, mask, NULL, shown))
         return false;
-    uint32_t points = shown->on_host.items->count;
     if (shown->on_host.count == 0)
         return monitor_refuse(
             workspace_monitor(scratch), SQLSTATE_INVALID_VALUE,
@@ -189,17 +171,19 @@ static bool read_template(Workspaces spaces, Workspace *scratch, Image picture, 
                  : "A template shows the object against a background that it stands out from, "
                    "with a margin of a few pixels.",
             "the template, of %u x %u pixels, is blank or has only %u edge points", picture.width,
-            picture.height, points);
+            picture.height, shown->on_host.items->count);
     if (mask || !shown->may_be_tight)
         return true;
-    BorderColour colours[2] = {0};
-    divide_border(&picture, colours);
-    /* A part touches every side of its box, though a sharp tip may be too faint to count. */
-    for (int light = 0; light < 2; light++)
-        if (colours[light].pixels && count_bits(colours[!light].sides) > 2 &&
-            !read_outline(spaces, scratch, &picture, NULL, colours[light],
-                          &shape->outlines[ON_DARK + light]))
+    /* The background is the border's darker pixels, or else its lighter ones. */
+    float mean[3] = {0};
+    border_colour(&picture, 0, INFINITY, mean);
+    for (int reading = ON_DARK; reading <= ON_LIGHT; reading++) {
+        float colour[3] = {0};
+        if (border_colour(&picture, reading == ON_DARK ? 0 : *mean,
+                          reading == ON_DARK ? *mean : INFINITY, colour) &&
+            !read_outline(spaces, scratch, &picture, NULL, colour, &shape->outlines[reading]))
             return false;
+    }
     return true;
 }
 
@@ -217,6 +201,5 @@ Shape *shape_prepare(Workspaces spaces, const Image *picture, const Image *mask)
     Workspace *scratch = shape ? workspace_open(workspace_device(spaces.host), monitor) : NULL;
     bool done = scratch && read_template(spaces, scratch, *picture, mask, shape);
     workspace_close(scratch);
-
     return done ? shape : NULL;
 }
