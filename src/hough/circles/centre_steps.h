@@ -41,7 +41,7 @@ typedef struct Hoop {
     float strength; /* the mean length of its edge's gradient */
     float scatter;  /* the root mean square of its edge's offsets. A miss counts as a pixel. */
     int32_t level;
-    int32_t sign; /* 1 if the outside is lighter, or -1 */
+    int32_t sign; /* 1 if the outside is lighter, -1 if it is darker, or 0 for either */
 } Hoop;
 
 /* The counts of a whole search. */
@@ -98,7 +98,6 @@ PORTABLE int64_t gather_votes(const Patches *edges, const Octave *octave, Vec2f 
 {
     const Level *level = &edges->levels[octave->level];
     float cell = (float)octave->cell;
-    float scale = 1 / (PLACE_UNIT * cell);
     float before = (radius_in_cells(OCTAVE_RADII - 1) * cell + 1) / PATCH_SIDE;
     float after = before + TILE_SIDE * cell / PATCH_SIDE;
     int32_t left = clamp_index((int32_t)(corner.x / PATCH_SIDE - before), level->columns);
@@ -110,12 +109,12 @@ PORTABLE int64_t gather_votes(const Patches *edges, const Octave *octave, Vec2f 
         int32_t column = left + (int32_t)i % wide;
         int32_t row = top + (int32_t)i / wide;
         size_t patch = level->first_patch + row * level->columns + column;
-        Vec2f from = {((float)(column * PATCH_SIDE - 1) - corner.x) / cell,
-                      ((float)(row * PATCH_SIDE - 1) - corner.y) / cell};
+        Vec2f from =
+            scaled(moved(corner, -PATCH_SIDE, vec2f((float)column, (float)row)), -1 / cell);
         const Voter *voters = &edges->voters[patch * (size_t)PATCH_PIXELS];
         int32_t count = edges->counts[patch];
         for (int32_t k = 0; k < count; k++)
-            cast_votes(moved(from, scale, vec2f(voters[k].x, voters[k].y)), voters[k], votes);
+            cast_votes(moved(from, 1 / cell, vec2f(voters[k].x, voters[k].y)), voters[k], votes);
         voted += count;
     }
     team_add(&voted, 1);
@@ -131,40 +130,34 @@ PORTABLE uint32_t votes_around(const int32_t *cell, int32_t reach)
     return sum;
 }
 
-PORTABLE int32_t votes_of_sign(uint32_t both, bool is_light)
-{
-    return (int32_t)(is_light ? both >> 16 : both & UINT16_MAX);
-}
-
 /* In half votes. Those of the other sign count half, since a circle may lie on light and dark. */
 PORTABLE int32_t votes_for(uint32_t both, bool is_light)
 {
-    return 2 * votes_of_sign(both, is_light) + votes_of_sign(both, !is_light);
+    return (int32_t)((both >> 16 << is_light) + ((both & UINT16_MAX) << !is_light));
 }
 
 /*
  * Whether the nine cells around one have enough votes above the sixteen around them, and more than
  * the nine around any neighbour. More is taken off than even clutter puts there, so that a line's
- * votes cancel.
+ * votes cancel. At least a third of the votes have the peak's sign.
  */
 PORTABLE bool is_peak(const int32_t *cell, bool is_light, int32_t least, Vec2f *centroid)
 {
     uint32_t both = votes_around(cell, 1);
     int32_t votes = votes_for(both, is_light);
-    int32_t around = votes_for(votes_around(cell, TILE_MARGIN) - both, is_light);
-    if (2 * votes_of_sign(both, is_light) < votes_of_sign(both, !is_light) ||
-        (float)votes - PASSING_SHARE * (float)around < (float)least)
+    if (5 * votes < 4 * votes_for(both, !is_light))
         return false;
-    Vec2f sum = {0, 0};
-    for (int32_t dy = -1; dy <= 1; dy++)
-        for (int32_t dx = -1; dx <= 1; dx++) {
-            const int32_t *other = cell + (dy * TILE_SIDE + dx);
-            if (votes_for(votes_around(other, 1), is_light) + (other < cell) > votes)
-                return false;
-            sum = moved(sum, (float)votes_for(*other, is_light), vec2f((float)dx, (float)dy));
-        }
-    *centroid = scaled(sum, 1 / (float)votes);
-    return true;
+    int32_t around = votes_for(votes_around(cell, TILE_MARGIN) - both, is_light);
+    bool is = (float)votes - PASSING_SHARE * (float)around >= (float)least;
+    for (int32_t i = 0; is && i < 9; i++) {
+        int32_t dx = i % 3 - 1;
+        int32_t dy = i / 3 - 1;
+        const int32_t *other = cell + (dy * TILE_SIDE + dx);
+        is = votes_for(votes_around(other, 1), is_light) + (other < cell) <= votes;
+        *centroid = moved(*centroid, (float)votes_for(*other, is_light) / (float)votes,
+                          vec2f((float)dx, (float)dy));
+    }
+    return is;
 }
 
 PORTABLE void list_peaks_in_row(const CentreVote *vote, const Octave *octave, Vec2f corner,
@@ -175,22 +168,19 @@ PORTABLE void list_peaks_in_row(const CentreVote *vote, const Octave *octave, Ve
     float least_edge = PASSING_SHARE * vote->least_share * (float)RADIANS_PER_TURN * radius;
     int32_t least = 2 * GREATER((int32_t)least_edge, MIN_VOTES);
     const int32_t *row = &votes->cells[number][(size_t)y * TILE_SIDE];
-    /* Most rows have no cell with enough votes, which a vectorized loop shows quickly. */
-    int32_t most[TILE_CELLS];
-    int32_t most_of_all = 0;
-    for (int32_t i = 0; i < TILE_CELLS; i++) {
-        uint32_t both = votes_around(row + TILE_MARGIN + i, 1);
-        most[i] = GREATER(votes_for(both, false), votes_for(both, true));
-        most_of_all = GREATER(most_of_all, most[i]);
+    /* Few cells have enough votes, which a vectorized loop shows quickly. */
+    uint64_t rich = 0;
+    for (int64_t x = TILE_MARGIN; x < TILE_SIDE - TILE_MARGIN; x++) {
+        uint32_t both = votes_around(row + x, 1);
+        rich |= (uint64_t)(GREATER(votes_for(both, false), votes_for(both, true)) >= least) << x;
     }
-    for (int32_t x = TILE_MARGIN; most_of_all >= least && x < TILE_SIDE - TILE_MARGIN; x++)
-        for (int32_t sign = -1; sign <= 1 && most[x - TILE_MARGIN] >= least; sign += 2) {
-            Vec2f centroid;
-            if (!is_peak(row + x, sign < 0, least, &centroid))
+    for (int32_t x = 0; rich >> x; x++)
+        for (int32_t sign = -1; sign <= 1 && rich >> x & 1; sign += 2) {
+            Vec2f at = {(float)x + 0.5F, (float)y + 0.5F};
+            if (!is_peak(row + x, sign < 0, least, &at))
                 continue;
-            Vec2f centre =
-                moved(corner, cell, moved(centroid, 1, vec2f((float)x + 0.5F, (float)y + 0.5F)));
-            Hoop peak = {centre, radius, GREATER(cell, SLACK), 0, 0, 0, octave->level, sign};
+            Hoop peak = {moved(corner, cell, at), radius, GREATER(cell, SLACK), 0, 0, 0,
+                         octave->level,           sign};
             uint32_t place = atomic_add32(&vote->tally->peaks, 1);
             if (place < vote->room)
                 vote->peaks[place] = peak;

@@ -27,12 +27,6 @@ typedef struct Entry {
     uint32_t next; /* in its cell. Entries count from 1, and 0 ends a list. */
 } Entry;
 
-/* The sure circles of about one size. */
-typedef struct Kin {
-    uint32_t count;
-    float strengths; /* their sum */
-} Kin;
-
 typedef struct Choice {
     Workspace *host;
     const CircleQuery *query;
@@ -43,12 +37,12 @@ typedef struct Choice {
     uint32_t visits;
     LIST(Entry) entries;
     uint32_t cells[GRID_SIDE][GRID_SIDE];
-    Kin kin[3 * MAX_LEVELS]; /* by half octaves of the radius */
+    uint32_t kin[5 * MAX_LEVELS]; /* the sure circles of about each size */
 } Choice;
 
 #define FOR_EACH_CLAIM(claim, choice)                                                              \
     FOR_EACH_ITEM (claim, (choice)->claims)                                                        \
-        if (is_running((choice)->host))
+        if ((claim)->hits && is_running((choice)->host))
 
 /* The column or row of the grid in which a claim begins, for a `side` of -1, or ends, for 1. */
 static int32_t cell_of(const Choice *choice, const Claim *claim, float middle, float side)
@@ -62,16 +56,15 @@ static int32_t cell_of(const Choice *choice, const Claim *claim, float middle, f
                  last_##i = cell_of(choice, claim, (claim)->hoop.centre.axis, 1);                  \
          (i) <= last_##i; (i)++)
 
-static void keep_claim(Choice *choice, Claim *claim)
+static void enter_claim(Choice *choice, Claim *claim)
 {
-    claim->is_kept = true;
     FOR_EACH_CELL (y, choice, claim, y)
         FOR_EACH_CELL (x, choice, claim, x)
             if (APPEND(choice->host, choice->entries, (Entry){claim, choice->cells[y][x]}))
                 choice->cells[y][x] = choice->entries.count;
 }
 
-/* Lists the other kept claims that may touch this one or lie in it, and returns how many. */
+/* Lists the other claims that may touch this one or lie in it, and returns how many. */
 static uint32_t find_near(Choice *choice, Claim *claim)
 {
     const Entry *entries = choice->entries.items;
@@ -88,85 +81,50 @@ static uint32_t find_near(Choice *choice, Claim *claim)
     return count;
 }
 
-static Kin *kin_by_size(Choice *choice, const Claim *claim)
+/* Sizes are a quarter of an octave apart. A circle counts at its own, and at the two beside it. */
+static uint32_t *kin_of(Choice *choice, const Claim *claim)
 {
-    int32_t size = ilogbf(claim->hoop.radius * claim->hoop.radius);
+    int32_t size = ilogb(pow(claim->hoop.radius, 4));
     return &choice->kin[1 + clamp_index(size, COUNT_OF(choice->kin) - 2)];
 }
 
-/* How many sure circles it resembles, or 0 if they are too few to tell. */
-static uint32_t kin_of(Choice *choice, const Claim *claim)
+static bool is_packed(Choice *choice, const Claim *claim)
 {
-    Kin kin = *kin_by_size(choice, claim);
-    bool is_faint = claim->hoop.strength * (float)kin.count < FAINT_SHARE * kin.strengths;
-    return kin.count >= MIN_KIN && !is_faint ? kin.count : 0;
-}
-
-static bool is_beyond_chance(const Claim *claim, double tests, double free_samples)
-{
-    double log_tail = -claim_evidence(claim, free_samples);
-    return is_meaningful(significance_of(log(tests * CLAIM_TESTS), log_tail));
+    return claim->is_adjacent && *kin_of(choice, claim) >= MIN_KIN;
 }
 
 /*
- * A circle can be fitted to any three samples, so they are no evidence for an unexpected one. An
- * adjacent one has about six places, around its neighbour.
+ * The tests are the places where it could have been: about six for an adjacent one, around its
+ * neighbour. A circle fits any three samples, so those are no evidence for an unexpected one.
  */
 static bool passes_test(Choice *choice, const Claim *claim)
 {
     double places = choice->pixels / (4 * claim->hoop.radius * claim->hoop.radius);
-    uint32_t kin = kin_of(choice, claim);
+    uint32_t kin = *kin_of(choice, claim);
     return is_beyond_chance(claim, choice->pixels, CIRCLE_FREEDOMS) ||
            (claim->is_adjacent && is_beyond_chance(claim, RADIANS_PER_TURN, 0)) ||
-           (kin > 0 && is_beyond_chance(claim, places / kin, 0));
+           (kin >= MIN_KIN && is_beyond_chance(claim, places / kin, 0));
 }
 
-static void meet_neighbours(Choice *choice, Claim *claim)
+/* Returns whether it has just become kept or sure, of which its neighbours then take account. */
+static bool review_claim(Choice *choice, Claim *claim)
 {
-    for (uint32_t k = find_near(choice, claim); k-- > 0;)
-        meet_claim(claim, choice->near[k]);
+    bool becomes_kept = !claim->is_kept && passes_test(choice, claim);
+    claim->is_kept |= becomes_kept;
+    bool becomes_sure = claim->is_kept && !claim->is_sure &&
+                        claim_score(claim, is_packed(choice, claim)) >= DEFAULT_CURVE_SCORE;
+    claim->is_sure |= becomes_sure;
+    for (int32_t size = -1; size <= 1; size++)
+        kin_of(choice, claim)[size] += becomes_sure;
+    for (uint32_t k = becomes_kept || becomes_sure ? find_near(choice, claim) : 0; k-- > 0;)
+        meet_claim(choice->near[k], claim);
+    return becomes_kept || becomes_sure;
 }
 
-/* One round. Returns whether it kept any, since others may then pass in the next. */
-static bool keep_meaningful(Choice *choice)
-{
-    bool gains = false;
-    FOR_EACH_CLAIM (claim, choice) {
-        if (claim->is_kept || !claim->hits)
-            continue;
-        Claim before = *claim;
-        meet_neighbours(choice, claim);
-        if (claim->hits != before.hits || claim->hidden != before.hidden)
-            weigh_claim(claim);
-        if (passes_test(choice, claim))
-            keep_claim(choice, claim);
-        gains |= claim->is_kept;
-    }
-    FOR_EACH_CLAIM (claim, choice)
-        if (claim->is_kept) {
-            meet_neighbours(choice, claim);
-            if (!claim->is_sure && claim_score(claim, false) >= DEFAULT_CURVE_SCORE) {
-                claim->is_sure = true;
-                Kin *own = kin_by_size(choice, claim);
-                for (Kin *kin = own - 1; kin <= own + 1; kin++)
-                    *kin = (Kin){kin->count + 1, kin->strengths + claim->hoop.strength};
-            }
-        }
-    return gains;
-}
-
-/* Whether it lies on both light and dark, beyond the odd ray. Its sign then tells little. */
-static bool is_mixed(const Claim *claim)
-{
-    return count_long_bits(claim->rim->sets[REVERSED]) > 2 * claim->rim->rays / DIRECTIONS;
-}
-
-static double edge_in_all(const Claim *claim)
-{
-    return claim_score(claim, true) * claim->hoop.strength;
-}
-
-/* The nearest rim that could be the other edge of its stroke, or itself. */
+/*
+ * The nearest rim that could be the other edge of its stroke, or itself. The two have opposite
+ * signs along some stretch at least, since the ground may differ inside a ring and outside it.
+ */
 static Claim *partner_of(Choice *choice, Claim *claim)
 {
     const Hoop *own = &claim->hoop;
@@ -178,20 +136,16 @@ static Claim *partner_of(Choice *choice, Claim *claim)
         float stroke = fabsf(their->radius - own->radius);
         float blur = own->width + their->width;
         float widest = LESSER(WIDEST_RING + 0.5F, GREATER(own->radius, their->radius) / 2);
-        if (stroke < nearest && stroke < GREATER(widest, 2 * blur) &&
+        uint64_t differ = claim->rim->sets[RISING] ^ other->rim->sets[RISING];
+        if (other->is_kept && stroke < nearest && stroke < GREATER(widest, 2 * blur) &&
             centres_apart(claim, other) <= blur &&
-            (their->sign != own->sign || is_mixed(claim) || is_mixed(other)) &&
-            edge_in_all(other) > STRENGTH_SHARE * edge_in_all(claim)) {
+            count_long_bits(claim->hits & other->hits & differ) >= MIN_VOTES &&
+            2 * claim_score(other, true) > claim_score(claim, true)) {
             partner = other;
             nearest = stroke;
         }
     }
     return partner;
-}
-
-static double score_of(Choice *choice, const Claim *claim)
-{
-    return claim_score(claim, kin_of(choice, claim) > 0);
 }
 
 /*
@@ -213,7 +167,8 @@ static void find_circle(Choice *choice, Claim *claim)
     radius += outer->width * outer->width / (3 * radius);
     Circle circle = {(outer->centre.x + inner->centre.x) / 2,
                      (outer->centre.y + inner->centre.y) / 2, radius,
-                     GREATER(score_of(choice, claim), score_of(choice, partner))};
+                     fmax(claim_score(claim, is_packed(choice, claim)),
+                          claim_score(partner, is_packed(choice, partner)))};
     const CircleQuery *query = choice->query;
     if (inner->radius <= outer->radius && circle.score >= query->min_score &&
         radius >= query->min_radius && radius <= query->max_radius &&
@@ -221,16 +176,10 @@ static void find_circle(Choice *choice, Claim *claim)
         claim->circle = circle;
 }
 
-/* The score decides, unless two rims are about as clear. Then the outer one does. */
-static double prominence(const Circle *circle)
-{
-    return circle->score * sqrt(sqrt(circle->radius));
-}
-
 /*
  * Whether another circle stands for its object. Of rims whose centres are within the middle half of
- * each, that is the most prominent. And among several objects of
- * one size, what lies inside one is a part of it, such as a glint or a hole.
+ * each, that is the one with the best score, or the outer if they are about as clear. And among
+ * several objects of one size, what lies inside one is a part of it, such as a glint or a hole.
  */
 static bool is_part_of_other(Choice *choice, Claim *claim)
 {
@@ -239,41 +188,40 @@ static bool is_part_of_other(Choice *choice, Claim *claim)
     for (uint32_t k = find_near(choice, claim); k-- > 0;) {
         const Claim *other = choice->near[k];
         const Circle *their = &other->circle;
-        double lead = prominence(their) - prominence(own);
+        double lead = pow(their->score, 4) * their->radius - pow(own->score, 4) * own->radius;
         double apart = centres_apart(claim, other);
         is |= (lead > 0 || (lead == 0 && other < claim)) &&
               (apart < LESSER(own->radius, their->radius) / 2 ||
-               (apart + own->radius < their->radius && kin_of(choice, other) > 0));
+               (apart + own->radius < their->radius && *kin_of(choice, other) >= MIN_KIN));
     }
     return is;
 }
 
 /*
- * A disc inside a pack may show too little edge for the vote. But its neighbours lack theirs where
- * it touches them, so one is tried wherever nothing explains a miss. And close rims make one peak,
- * so those within a cell of the vote are tried on the finest level: if all are wanted, or if this
- * one may have strayed between the edges of a stroke.
+ * A disc inside a pack may show too little edge for the vote. But its neighbours' edges fade where
+ * it touches them, so one is tried wherever nothing else explains that.
+ *
+ * And close rims make one peak, so those within a cell of the vote are tried too: if all are
+ * wanted, or if this one lies on both light and dark. It may then be one edge of a stroke, or have
+ * strayed between the two, which only a search for the nearest edge of either sign tells.
  */
 static void propose_near(Choice *choice, const Claim *claim, Hoops *more)
 {
-    const Rim *rim = claim->rim;
-    for (int32_t ray = 0; claim->hidden && kin_of(choice, claim) && ray < rim->rays; ray++) {
-        Hoop hoop = rim->hoop;
-        hoop.centre = along_ray(&hoop, ray_direction(ray, rim->rays), hoop.radius);
+    const uint64_t *sets = claim->rim->sets;
+    for (uint32_t ray = 0; claim->hidden && is_packed(choice, claim) && ray < SECTORS; ray += 2) {
+        Hoop hoop = claim->rim->hoop;
+        hoop.centre = along_ray(&hoop, ray_direction(ray, SECTORS), hoop.radius);
         hoop.reach *= 2;
-        if (!((rim->sets[HIT] | claim->hidden) >> ray & 1))
+        if (!((sets[STRONG] | claim->hidden) >> ray & 1))
             (void)APPEND(choice->host, *more, hoop);
     }
-    bool has_more_rims = claim->circle.score > 0 && is_mixed(claim);
-    has_more_rims |= claim->is_sure && choice->query->rims == RIMS_ALL;
-    Hoop hoop = claim->hoop;
-    float cell = hoop.radius / FIRST_RADIUS;
-    hoop.reach = SLACK;
-    for (hoop.radius -= cell; has_more_rims && hoop.radius < claim->hoop.radius + cell;
-         hoop.radius += hoop.reach) {
-        hoop.sign = -hoop.sign;
+    int32_t fewer = count_long_bits(claim->hoop.sign > 0 ? sets[HIT] ^ sets[RISING] : sets[RISING]);
+    if (!claim->is_sure || (fewer < MIN_VOTES && choice->query->rims != RIMS_ALL))
+        return;
+    float cell = claim->hoop.radius / FIRST_RADIUS;
+    for (Hoop hoop = {claim->hoop.centre, claim->hoop.radius - cell, SLACK};
+         hoop.radius < claim->hoop.radius + cell; hoop.radius += SLACK)
         (void)APPEND(choice->host, *more, hoop);
-    }
 }
 
 static int compare_claims(const void *left, const void *right)
@@ -284,30 +232,33 @@ static int compare_claims(const void *left, const void *right)
                       memcmp((const char *)a->rim, (const char *)b->rim, sizeof(Rim)));
 }
 
-bool choose_circles(Workspace *host, const Image *scene, Rims rims, const CircleQuery *query,
-                    Detections *circles, Hoops *more)
+bool choose_circles(Workspace *host, const Image *scene, Rims rims, uint32_t fresh,
+                    const CircleQuery *query, Detections *circles, Hoops *more)
 {
     Choice *choice = CREATE(host, Choice, host, query, (double)scene->width * scene->height,
                             (float)GREATER(scene->width, scene->height) / GRID_SIDE,
                             .near = ALLOCATE(host, Claim *, rims.count));
-    *circles = (Detections){.items = ALLOCATE(host, Circle, rims.count)};
+    circles->items = ALLOCATE(host, Circle, rims.count);
+    circles->count = 0;
     if (!choice || !circles->items || !RESERVE(host, choice->claims, rims.count))
         return false;
-    for (uint32_t i = 0; i < rims.count && is_running(host); i++) {
-        Claim *claim = &choice->claims.items[choice->claims.count];
-        *claim = claim_of(&rims.items[i]);
-        /* One with less would not pass even if it were expected and mostly hidden. */
-        choice->claims.count += claim_evidence(claim, 0) > LEAST_SIGNIFICANCE / 2;
-    }
+    for (uint32_t i = 0; i < rims.count && is_running(host); i++)
+        choice->claims.items[choice->claims.count++] = claim_of(&rims.items[i]);
     if (!SORT(host, choice->claims, compare_claims))
         return false;
-    while (keep_meaningful(choice))
-        continue;
+    FOR_EACH_CLAIM (claim, choice)
+        enter_claim(choice, claim);
+    /* Each round that gains a circle may let others pass in the next. */
+    for (bool gains = true; gains;) {
+        gains = false;
+        FOR_EACH_CLAIM (claim, choice)
+            gains |= review_claim(choice, claim);
+    }
     FOR_EACH_CLAIM (claim, choice)
         if (claim->is_kept)
             find_circle(choice, claim);
     FOR_EACH_CLAIM (claim, choice) {
-        if (claim->is_kept && more)
+        if (claim->is_kept && claim->rim >= rims.items + fresh)
             propose_near(choice, claim, more);
         if (claim->circle.score > 0 &&
             (query->rims == RIMS_ALL || !is_part_of_other(choice, claim)))

@@ -10,8 +10,8 @@ typedef LIST(Rim) Rims;
 typedef LIST(Hoop) Hoops;
 
 /*
- * The order of the rims does not matter. The query has both radii. Unless it is NULL, `more` gets
- * circles that the vote may have missed.
+ * The order of the rims does not matter. The query has both radii. `more` gets the circles
+ * that the vote may have missed beside the rims from the `fresh` one on.
  */
-bool choose_circles(Workspace *host, const Image *scene, Rims rims, const CircleQuery *query,
-                    Detections *circles, Hoops *more);
+bool choose_circles(Workspace *host, const Image *scene, Rims rims, uint32_t fresh,
+                    const CircleQuery *query, Detections *circles, Hoops *more);

@@ -11,7 +11,7 @@
  *    level (rim_steps.h, rim_rays.h). Votes only propose rims. The rays are their evidence.
  * 4. The host keeps the rims whose evidence chance does not explain, with each edge counting for
  *    one of them (claims.c, circle_rims.c). If those show where the vote may have missed others,
- *    steps 3 and 4 are taken once more.
+ *    steps 3 and 4 are taken again, for as long as that finds more.
  *
  * Votes and the fit's sums are integers. Threads list the rims in any order, but the host sorts
  * them before it compares them, so the result is the same on every device.
@@ -33,49 +33,43 @@ CIRCLE_PASSES(DEFINE_CPU_PASS)
 
 typedef struct CircleSearch {
     Workspaces spaces;
+    const Image *scene;
     CircleQuery query; /* with both radii */
     CentreVote vote;
     uint32_t tiles;
     uint32_t levels;
     Tally tally;
-    uint64_t candidates;
     Rims rims;
 } CircleSearch;
 
-static void add_octave(CircleSearch *search, const Image *scene, int32_t octave, int32_t level)
-{
-    Octave *next = search->vote.octaves;
-    while (next->end)
-        next++;
-    size_t columns = divide_up((scene->width >> octave) + 2 * OUTER_CELLS, TILE_CELLS);
-    search->tiles += columns * divide_up((scene->height >> octave) + 2 * OUTER_CELLS, TILE_CELLS);
-    search->levels = GREATER(search->levels, (uint32_t)level + 1);
-    *next = (Octave){level, 1 << (octave - level), (int32_t)columns, search->tiles};
-}
-
-/* An octave's cell is 2^octave pixels. */
-static void plan_octaves(CircleSearch *search, const Image *scene)
+/* An octave's cell is 2^octave pixels. It votes on its own level, and perhaps on a finer one. */
+static void plan_octaves(CircleSearch *search)
 {
     /* A ring's edges lie to both sides of the radius asked for. */
     double least = search->query.min_radius - WIDEST_RING / 2;
     double most = search->query.max_radius + WIDEST_RING / 2;
+    Octave *next = search->vote.octaves;
     for (int32_t octave = 0; ldexp(radius_in_cells(-1), octave) <= most; octave++) {
-        if (ldexp(radius_in_cells(OCTAVE_RADII), octave) < least)
-            continue;
-        int32_t thin_level = GREATER(THIN_LEVEL, octave - MAX_CELL_OCTAVES);
-        add_octave(search, scene, octave, GREATER(octave - 2, 0));
-        if (thin_level < octave - 2)
-            add_octave(search, scene, octave, thin_level);
+        int32_t own = GREATER(octave - 2, 0);
+        int32_t thin = GREATER(THIN_LEVEL, octave - MAX_CELL_OCTAVES);
+        size_t columns = divide_up((search->scene->width >> octave) + 2 * OUTER_CELLS, TILE_CELLS);
+        size_t rows = divide_up((search->scene->height >> octave) + 2 * OUTER_CELLS, TILE_CELLS);
+        search->levels = own + 1;
+        for (int32_t level = 0; level <= own; level++)
+            if ((level == own || level == thin) &&
+                ldexp(radius_in_cells(OCTAVE_RADII), octave) >= least)
+                *next++ = (Octave){level, 1 << (octave - level), (int32_t)columns,
+                                   search->tiles += columns * rows};
     }
 }
 
-static bool find_edges(CircleSearch *search, const Image *scene)
+static bool find_edges(CircleSearch *search)
 {
     Workspace *device = search->spaces.device;
     CentreVote *vote = &search->vote;
     Patches *edges = &vote->edges;
     Pyramid pyramid;
-    if (!pyramid_build(device, scene, 0, search->levels, SHARP, &pyramid))
+    if (!pyramid_build(device, search->scene, 0, search->levels, SHARP, &pyramid))
         return false;
     uint32_t count = 0;
     for (uint32_t i = 0; i < search->levels; i++) {
@@ -111,25 +105,28 @@ static bool find_peaks(CircleSearch *search)
     }
 }
 
-/* Fits the first of the vote's peaks, and adds those that hold to the rims on the host. */
-static bool add_rims(CircleSearch *search, uint32_t peaks)
+/* Fits the first of the vote's peaks, adds those that hold to the rims, and chooses among all. */
+static bool try_peaks(CircleSearch *search, uint32_t peaks, Detections *circles, Hoops *more)
 {
     Workspace *device = search->spaces.device;
     CentreVote *vote = &search->vote;
     uint32_t before = search->rims.count;
     vote->rims = ALLOCATE(device, Rim, before + peaks);
-    search->candidates += peaks;
+    circles->candidates += peaks;
+    more->count = 0;
     return vote->rims && RUN_PASS(device, follow_peak, vote, peaks) &&
            workspace_copy(device, &search->tally, vote->tally, sizeof(Tally)) &&
            APPEND_FROM_DEVICE(search->spaces, search->rims, vote->rims + before,
-                              search->tally.rims - before);
+                              search->tally.rims - before) &&
+           choose_circles(search->spaces.host, search->scene, search->rims, before, &search->query,
+                          circles, more);
 }
 
 bool find_circles(Workspaces spaces, const Image *scene, const CircleQuery *query,
                   Detections *circles)
 {
     *circles = (Detections){0};
-    CircleSearch search = {spaces, .query = *query};
+    CircleSearch search = {spaces, scene, .query = *query};
     /* A larger circle could have too little of its edge in the picture. */
     double largest = hypot(scene->width, scene->height) * VISIBLE_PART;
     search.query.max_radius =
@@ -140,22 +137,21 @@ bool find_circles(Workspaces spaces, const Image *scene, const CircleQuery *quer
         return true;
     double score = CLAMP(query->min_score, DEFAULT_CURVE_SCORE / 2, DEFAULT_CURVE_SCORE);
     search.vote.least_share = (float)(VISIBLE_PART * score);
-    plan_octaves(&search, scene);
+    plan_octaves(&search);
     Hoops more = {0};
-    if (!find_edges(&search, scene) || !find_peaks(&search) ||
-        !add_rims(&search, search.tally.peaks) ||
-        !choose_circles(spaces.host, scene, search.rims, &search.query, circles, &more))
+    if (!find_edges(&search) || !find_peaks(&search) ||
+        !try_peaks(&search, search.tally.peaks, circles, &more))
         return false;
-    /* The circles that a first choice proposes are expected, so they need half as much edge. */
+    /* The circles that a choice proposes are expected, so they need half as much edge. */
     search.vote.least_share /= 2;
-    if (more.count > 0 &&
-        !((search.vote.peaks = UPLOAD(spaces.device, Hoop, more.items, more.count)) &&
-          add_rims(&search, more.count) &&
-          choose_circles(spaces.host, scene, search.rims, &search.query, circles, NULL)))
-        return false;
+    for (uint32_t before = 0; more.count > 0 && circles->count > before;) {
+        before = circles->count;
+        search.vote.peaks = UPLOAD(spaces.device, Hoop, more.items, more.count);
+        if (!search.vote.peaks || !try_peaks(&search, more.count, circles, &more))
+            return false;
+    }
     circles->edges = search.tally.edges;
     circles->votes = search.tally.votes;
-    circles->candidates = search.candidates;
     rank_rows(circles, CIRCLE_COLUMNS, query->min_score, query->max_matches);
     return true;
 }

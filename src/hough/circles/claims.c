@@ -16,58 +16,59 @@
 /* Of chance's hits: a quarter if offset and tilt were independent, and a half at most. */
 #define EXACT_SHARE (1.0 / 3)
 
+/* Its surprise is the best of the tests that count only some hits, in each combination. */
+enum { ONLY_STRONG = 1, ONLY_EXACT = 2, CLAIM_TESTS = 4 };
+
 /*
- * A tail's logarithm grows in step with the trials, so that of the rays serves for the samples. The
- * edges outside are other objects', which count only if they happen to face along a ray. And each
- * of the two surveys may have missed one place.
+ * A tail's logarithm grows in step with the trials, so that of the rays serves for the samples.
+ * Beside a sure rim, about half of what the survey met is that one's edge, and so no chance.
  */
-void weigh_claim(Claim *claim)
+static void weigh_claim(Claim *claim)
 {
     const Rim *rim = claim->rim;
+    int32_t seen = SECTORS - count_long_bits(claim->hidden);
     claim->surprise = 0;
     for (int test = 0; test < CLAIM_TESTS; test++) {
-        int kind = test & ONLY_STRONG;
-        double chance =
-            rim->inside[kind] + rim->outside[kind] / DIRECTIONS + 2.0 / (SECTORS * SURVEY_PLACES);
-        uint64_t passed = claim->hits & rim->sets[kind ? STRONG : HIT] &
+        double chance = rim->chances[test & ONLY_STRONG] / (claim->is_adjacent ? 2.0 : 1.0);
+        uint64_t passed = claim->hits & rim->sets[test & ONLY_STRONG ? STRONG : HIT] &
                           rim->sets[test & ONLY_EXACT ? EXACT : HIT];
-        double tail =
-            log_binomial_tail(rim->rays - count_long_bits(claim->hidden), count_long_bits(passed),
-                              test & ONLY_EXACT ? chance * EXACT_SHARE : chance);
-        claim->surprise = GREATER(claim->surprise, -tail / rim->rays);
+        double tail = log_binomial_tail(seen, count_long_bits(passed),
+                                        test & ONLY_EXACT ? chance * EXACT_SHARE : chance);
+        claim->surprise = GREATER(claim->surprise, -tail / SECTORS);
     }
 }
 
-/* A circle that strays between the edges of a stroke fits worse, and chooses after both. */
-Claim claim_of(const Rim *rim)
+/* Each sample is as long as the blur's width at half height. */
+bool is_beyond_chance(const Claim *claim, double tests, double free_samples)
 {
-    Claim claim = {rim, on_level(rim->hoop, 0), rim->sets[HIT], .samples = samples_of(&rim->hoop)};
-    weigh_claim(&claim);
-    claim.priority = claim.surprise / (claim.hoop.width + 2 * claim.hoop.scatter);
-    return claim;
+    double samples = RADIANS_PER_TURN * claim->hoop.radius / (sqrt(8 * M_LN2) * claim->hoop.width);
+    double log_tail = -claim->surprise * LESSER(samples - free_samples, SECTORS);
+    return is_meaningful(significance_of(log(tests * CLAIM_TESTS), log_tail));
 }
 
-double claim_evidence(const Claim *claim, double free_samples)
+/* A circle that strays between two edges, or is made of straight ones, chooses after a true one. */
+Claim claim_of(const Rim *rim)
 {
-    return claim->surprise * LESSER(claim->samples - free_samples, claim->rim->rays);
+    Claim claim = {.rim = rim, .hoop = on_level(rim->hoop, 0), .hits = rim->sets[HIT]};
+    weigh_claim(&claim);
+    double vagueness = (claim.hoop.width + 2 * claim.hoop.scatter) * (1 + rim->roughness);
+    claim.priority = claim.surprise * count_long_bits(claim.hits) / vagueness;
+    return claim;
 }
 
 /*
  * The tolerance is there for a whole circle that is a little out of round. It also fits half a
- * circle to the end of any oval, so each miss cancels a hit that is not exact.
+ * circle to the end of any oval or bar, or to chance hits in a texture. So the fewer hits a rim
+ * has, the rounder it has to be, and each miss cancels a hit that is not exact.
  */
-double claim_score(const Claim *claim, bool is_expected)
+double claim_score(const Claim *claim, bool is_packed)
 {
-    double seen = claim->rim->rays - count_long_bits(claim->hidden);
-    double share = count_long_bits(claim->hits) / seen;
-    double exact =
-        (double)count_long_bits(claim->hits & claim->rim->sets[EXACT]) / claim->rim->rays;
-    return is_expected ? share : GREATER(exact, 2 * share - 1);
-}
-
-static float sign_of(const Claim *claim, uint32_t ray)
-{
-    return (float)(claim->rim->sets[REVERSED] >> ray & 1 ? -claim->hoop.sign : claim->hoop.sign);
+    double share =
+        (double)count_long_bits(claim->hits) / (SECTORS - count_long_bits(claim->hidden));
+    double exact = (double)count_long_bits(claim->hits & claim->rim->sets[EXACT]) / SECTORS;
+    double roughness = claim->rim->roughness;
+    return is_packed ? share - PACKED_ROUGHNESS * roughness
+                     : fmin(share - roughness, fmax(exact, 2 * share - 1));
 }
 
 void meet_claim(Claim *claim, const Claim *kept)
@@ -80,21 +81,28 @@ void meet_claim(Claim *claim, const Claim *kept)
     float apart = centres_apart(claim, kept);
     float gap = apart - own->radius - their->radius;
     /* The space between several discs touches them too, but is under half as large. */
-    bool touches = gap < blur && gap > -blur / DEVIATIONS && own->radius < 2 * their->radius &&
-                   their->radius < 2 * own->radius;
-    claim->is_adjacent |= kept->is_sure && (touches || apart < own->width);
-    if (!touches && GREATER(gap, fabsf(own->radius - their->radius) - apart) > near)
+    bool touches = kept->is_sure && gap < blur && gap > -blur / DEVIATIONS &&
+                   own->radius < 2 * their->radius && their->radius < 2 * own->radius;
+    claim->is_adjacent |= touches || (kept->is_sure && apart < own->width);
+    if (!claim->hits ||
+        (!touches && GREATER(gap, fabsf(own->radius - their->radius) - apart) > near))
         return;
-    for (int32_t ray = 0; ray < claim->rim->rays; ray++) {
-        Vec2f way = ray_direction(ray, claim->rim->rays);
+    Vec2f way = {1, 0};
+    for (uint32_t ray = 0; ray < SECTORS; ray++, way = rotated(way, ray_direction(1, SECTORS))) {
         Vec2f from = moved(along_ray(own, way, 0), -1, their->centre);
         float beside = norm_of(from) - their->radius;
         claim->hidden |= bit_if(touches && beside <= blur, ray) & ~claim->rim->sets[HIT];
-        if (claim->is_kept || fabsf(beside) > near)
+        if (claim->is_kept || !(claim->hits >> ray & 1) || fabsf(beside) > near)
             continue;
-        uint32_t bearings = BEARINGS_PER_TURN / kept->rim->rays;
+        const uint32_t bearings = BEARINGS_PER_TURN / SECTORS;
         uint32_t nearest = (uint16_t)(bearing_of(from.x, from.y) + bearings / 2) / bearings;
-        bool faces_alike = dot(from, way) * sign_of(claim, ray) * sign_of(kept, nearest) > 0;
-        claim->hits &= ~bit_if(faces_alike, ray);
+        /* It is the same edge if the kept one has it too, and both find the same side lighter. */
+        bool rises = (claim->rim->sets[RISING] >> ray & 1) == (dot(from, way) > 0);
+        uint64_t alike = kept->rim->sets[RISING] ^ (rises ? 0 : kept->rim->sets[HIT]);
+        claim->hits &= ~bit_if(alike >> nearest & 1, ray);
     }
+    /* What is left of a repeat is too little to weigh. */
+    claim->hits *= count_long_bits(claim->hits) >= MIN_VOTES;
+    if (claim->hits && !claim->is_kept)
+        weigh_claim(claim);
 }

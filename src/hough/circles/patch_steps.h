@@ -13,10 +13,9 @@
 /* Several times as wide as an edge, so that most of a patch shows what lies beside one. */
 #define PATCH_SIDE 16
 #define PATCH_PIXELS (PATCH_SIDE * PATCH_SIDE)
-#define PLACE_UNIT ((float)UINT8_MAX / (PATCH_SIDE + 2))
 
 typedef struct Voter {
-    uint8_t x; /* from the pixel before its patch, in parts of PLACE_UNIT */
+    uint8_t x; /* within its patch */
     uint8_t y;
     int8_t dx; /* its gradient's direction, with a length of INT8_MAX */
     int8_t dy;
@@ -60,13 +59,9 @@ PORTABLE void list_voters_of(const Patches *edges, size_t index)
             if (!is_ridge(&field, left + x, top + y))
                 continue;
             Gradient gradient = first[y * field.width + x];
-            float length = sqrtf((float)gradient_square(gradient));
-            Vec2f place = moved(ridge_place(&field, left + x, top + y), -1,
-                                vec2f((float)(left - 1), (float)(top - 1)));
-            Voter voter = {(uint8_t)floorf(place.x * PLACE_UNIT + 0.5F),
-                           (uint8_t)floorf(place.y * PLACE_UNIT + 0.5F),
-                           (int8_t)((float)gradient.x * INT8_MAX / length),
-                           (int8_t)((float)gradient.y * INT8_MAX / length)};
+            float scale = INT8_MAX / sqrtf((float)gradient_square(gradient));
+            Voter voter = {(uint8_t)x, (uint8_t)y, (int8_t)((float)gradient.x * scale),
+                           (int8_t)((float)gradient.y * scale)};
             voters[count++] = voter;
         }
     edges->counts[index] = count;

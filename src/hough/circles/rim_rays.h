@@ -4,37 +4,32 @@
  *
  * All the rays take each step together, without branches and with their fields in arrays, so that
  * the CPU's loops over them are vectorized. On a GPU each ray is one thread's, which alone writes
- * its part of the arrays.
+ * its part of the arrays, and reads its neighbours' only after the team has waited.
  */
 #pragma once
 
 #include "hough/circles/centre_steps.h"
 
 #define MAX_TILT ((float)M_SQRT2 - 1) /* the tangent of one of the DIRECTIONS */
+#define JUNCTION_TILT 1.5F            /* beyond it, the ridge is that of the other edge */
 
 typedef struct Rays {
-    float x[SECTORS]; /* its direction */
-    float y[SECTORS];
-    /* It steps along x or y, whichever it is nearer to, from the pixel nearest to the circle. */
-    float major[SECTORS];
-    float minor[SECTORS];
-    float slope[SECTORS];
-    float start[SECTORS];  /* that pixel's offset */
-    float pace[SECTORS];   /* what a step adds to the offset */
+    Vec2f ways[SECTORS];
     float before[SECTORS]; /* the gradient along it at the last two steps, and across it */
     float here[SECTORS];
     float across[SECTORS];
     /* The best edge so far. A ray without one has a merit of 0. */
     float merit[SECTORS];
     float offset[SECTORS];   /* from the circle, outwards */
-    float strength[SECTORS]; /* negative for an edge of the other sign */
+    float strength[SECTORS]; /* positive if the outside is lighter */
     float tilt[SECTORS];     /* the tangent of the angle from the ray to the gradient */
+    float own_tilt[SECTORS]; /* the part of that which a change of the ground does not explain */
     float bend[SECTORS];     /* the strength over the variance of the edge's blur */
 } Rays;
 
-PORTABLE Vec2f ray_direction(int32_t ray, int32_t rays)
+PORTABLE Vec2f ray_direction(uint32_t ray, uint32_t rays)
 {
-    return direction_of((float)ray / (float)rays);
+    return direction_of((float)(int32_t)ray / (float)rays);
 }
 
 PORTABLE Vec2f along_ray(const Hoop *hoop, Vec2f way, float offset)
@@ -59,74 +54,83 @@ PORTABLE float faintest_hit(const GradientField *field)
     return (float)field->floor * (2 / FLOOR_DEVIATIONS);
 }
 
-PORTABLE void aim_ray(const Hoop *hoop, Vec2f way, uint32_t ray, Rays *__restrict rays)
+PORTABLE void aim_rays(uint32_t count, Rays *rays)
 {
-    bool is_steep = fabsf(way.y) > fabsf(way.x);
-    Vec2f on = along_ray(hoop, way, 0);
-    float major = is_steep ? on.y : on.x;
-    float sideways = is_steep ? way.x : way.y;
-    rays->x[ray] = way.x;
-    rays->y[ray] = way.y;
-    rays->pace[ray] = 1 / (is_steep ? way.y : way.x);
-    rays->major[ray] = floorf(major + 0.5F);
-    rays->start[ray] = (rays->major[ray] - major) * rays->pace[ray];
-    rays->minor[ray] = (is_steep ? on.x : on.y) + rays->start[ray] * sideways;
-    rays->slope[ray] = sideways * rays->pace[ray];
-    rays->before[ray] = rays->here[ray] = rays->across[ray] = NAN; /* which is never a ridge */
-    rays->merit[ray] = rays->offset[ray] = rays->strength[ray] = 0;
-    rays->tilt[ray] = rays->bend[ray] = 0;
+    FOR_EACH_IN_TEAM (ray, count) {
+        rays->ways[ray] = ray_direction(ray, count);
+        rays->before[ray] = rays->here[ray] = rays->across[ray] = NAN; /* which is never a ridge */
+        rays->merit[ray] = rays->offset[ray] = rays->strength[ray] = rays->tilt[ray] = 0;
+        rays->bend[ray] = 0;
+    }
 }
 
 /*
  * A step goes to the next column of pixels, or row if the ray is steep, and interpolates along
- * that. Of several edges a ray prefers those of the circle's sign, and then the strong and near.
+ * that. Step 0 is the nearest to the circle. Of several edges a ray prefers the strong, the near,
+ * and those of the circle's sign.
  */
 PORTABLE void step_ray(const GradientField *field, const Hoop *hoop, float step, uint32_t ray,
                        Rays *__restrict rays)
 {
-    Vec2f way = {rays->x[ray], rays->y[ray]};
+    Vec2f way = rays->ways[ray];
     int32_t is_steep = fabsf(way.y) > fabsf(way.x);
-    float pace = rays->pace[ray];
-    float major = rays->major[ray] + step;
-    float minor = rays->minor[ray] + step * rays->slope[ray];
+    Vec2f on = along_ray(hoop, way, 0);
+    float pace = 1 / (is_steep ? way.y : way.x); /* what a step adds to the offset */
+    float major = floorf((is_steep ? on.y : on.x) + 0.5F) + step;
+    float out = (major - (is_steep ? on.y : on.x)) * pace;
+    float minor = is_steep ? on.x + out * way.x : on.y + out * way.y;
     float first = floorf(minor);
     int32_t x = (int32_t)(is_steep ? first : major);
     int32_t y = (int32_t)(is_steep ? major : first);
     Vec2f a = gradient_of_pixel(field, x, y);
     Vec2f b = gradient_of_pixel(field, x + is_steep, y + 1 - is_steep);
     Vec2f gradient = moved(a, minor - first, moved(b, -1, a));
-    Vec2f next = rotated(gradient, scaled(vec2f(way.x, -way.y), (float)hoop->sign));
+    Vec2f next = rotated(gradient, vec2f(way.x, -way.y));
 
     float here = rays->here[ray];
     float sign = here < 0 ? -1.0F : 1.0F;
     float rise = sign * (here - rays->before[ray]);
     float fall = sign * (here - next.x);
-    float offset = rays->start[ray] + ((rise - fall) / (2 * (rise + fall)) + step - 1) * pace;
+    float offset = out + ((rise - fall) / (2 * (rise + fall)) - 1) * pace;
     float tilt = rays->across[ray] / here;
-    float merit = (hoop->reach - fabsf(offset)) * (here < 0 ? 1 : here * INT16_MAX);
+    float favour = here * (float)hoop->sign < 0 ? FAINT_SHARE : 1;
+    float merit = (hoop->reach - fabsf(offset)) * fabsf(here) * favour;
     int32_t is_better = (fabsf(here) >= faintest_hit(field)) & (rise > 0) & (fall >= 0) &
-                        (fabsf(tilt) < MAX_TILT) & (merit > rays->merit[ray]);
+                        (fabsf(tilt) < JUNCTION_TILT) & (merit > rays->merit[ray]);
     rays->merit[ray] = is_better ? merit : rays->merit[ray];
     rays->offset[ray] = is_better ? offset : rays->offset[ray];
     rays->strength[ray] = is_better ? here : rays->strength[ray];
     rays->tilt[ray] = is_better ? tilt : rays->tilt[ray];
-    rays->bend[ray] =
-        is_better ? (rise + fall) * GREATER(way.x * way.x, way.y * way.y) : rays->bend[ray];
+    rays->bend[ray] = is_better ? (rise + fall) / (pace * pace) : rays->bend[ray];
     rays->before[ray] = here;
     rays->here[ray] = next.x;
     rays->across[ray] = next.y;
 }
 
-/* The number of rays is a power of two that gives each pixel of a small circle one. */
-PORTABLE int32_t cast_rays(GradientField field, Hoop hoop, int32_t most, Rays *__restrict rays)
+/*
+ * Where the ground changes its tone, as it does at clutter and in the gaps of a pack, the gradient
+ * has a part along the circle. For a blur of one pixel, that is the root of pi / 2 times the rate
+ * at which the edge's strength changes. So much of a tilt is not held against a hit.
+ */
+PORTABLE void judge_tilt(float spacing, uint32_t ray, uint32_t last, Rays *__restrict rays)
 {
-    int32_t count = SECTORS / 4;
-    while (count < most && (float)count < (float)RADIANS_PER_TURN * hoop.radius)
-        count *= 2;
-    FOR_EACH_IN_TEAM (ray, (uint32_t)count)
-        aim_ray(&hoop, ray_direction((int32_t)ray, count), ray, rays);
-    for (int32_t last = (int32_t)ceilf(hoop.reach) + 1, step = -last; step <= last; step++)
-        FOR_EACH_IN_TEAM (ray, (uint32_t)count)
+    float change = rays->strength[(ray + 1) & last] - rays->strength[(ray - 1) & last];
+    float strength = rays->strength[ray] + (float)(rays->merit[ray] == 0);
+    float explained = sqrtf((float)M_PI_2) * change / (2 * spacing * strength);
+    float tilt = rays->tilt[ray];
+    rays->own_tilt[ray] = tilt - CLAMP(tilt, LESSER(explained, 0), GREATER(explained, 0));
+    rays->merit[ray] *= (float)(fabsf(rays->own_tilt[ray]) < MAX_TILT);
+}
+
+/* The count is a power of two. */
+PORTABLE void cast_rays(GradientField field, Hoop hoop, uint32_t count, Rays *__restrict rays)
+{
+    aim_rays(count, rays);
+    int32_t last = (int32_t)ceilf(GREATER(hoop.reach, 1) + 0.5F);
+    for (int32_t step = -last; step <= last; step++)
+        FOR_EACH_IN_TEAM (ray, count)
             step_ray(&field, &hoop, (float)step, ray, rays);
-    return count;
+    team_wait();
+    FOR_EACH_IN_TEAM (ray, count)
+        judge_tilt((float)RADIANS_PER_TURN * hoop.radius / (float)count, ray, count - 1, rays);
 }

@@ -19,38 +19,34 @@
 /* The places that each ray looks at inside a rim, and outside. They give a share to 4%. */
 #define SURVEY_PLACES 3
 
-/* Noise turns the gradient along a straight edge by up to 9 degrees. This is the tangent. */
-#define STRAIGHT_TURN 0.155F
+/* The mean square of the slope of a hexagon's outline against its circle, as the rays see it. */
+#define ROUGHEST_SLOPE (1 / 23.0F)
+
+/* The part of its roughness that counts for a disc in a pack, whose narrow gaps distort its edge.
+ */
+#define PACKED_ROUGHNESS 0.4F
 
 /* Sets of rays. The last three are among the first. */
 enum {
     HIT,
-    REVERSED, /* on an edge of the other sign; these are the fewer */
-    STRONG,   /* with at least half of the hits' mean strength */
-    EXACT,    /* within half of the reach and of the tilt */
+    RISING, /* the outside is the lighter */
+    STRONG, /* with at least half of the hits' mean strength */
+    EXACT,  /* within half of the reach and of the tilt */
     RAY_SETS
 };
 
 /* It has no padding, so that its bytes can be compared. */
 typedef struct Rim {
     Hoop hoop;
-    int32_t rays;
+    float roughness; /* 0 for a circle, and about 1 for a polygon */
     uint64_t sets[RAY_SETS];
-    /* The share of the places that are as steep as any hit, and as a strong one. */
-    float inside[2];
-    float outside[2];
+    float chances[2]; /* of any hit, and of a strong one */
 } Rim;
 
 PORTABLE float tolerance_of(const Hoop *hoop)
 {
     float least = TOLERANCE_PER_WIDTH * hoop->width;
     return LESSER(GREATER(TOLERANCE_PER_RADIUS * hoop->radius, least), SEARCH_REACH);
-}
-
-/* The stretches of a circle that can be told apart. Each is its blur's width at half height. */
-PORTABLE float samples_of(const Hoop *hoop)
-{
-    return (float)RADIANS_PER_TURN * hoop->radius / (sqrtf(8 * (float)M_LN2) * hoop->width);
 }
 
 PORTABLE Hoop on_level(Hoop hoop, int32_t level)
@@ -65,81 +61,84 @@ PORTABLE Hoop on_level(Hoop hoop, int32_t level)
     return hoop;
 }
 
-/* A hit's terms are 1, its ray's direction and its offset. Most sums are of products of two. */
-enum { TERM_1, TERM_X, TERM_Y, TERM_D, TERMS };
-enum { FIT_DD = TERMS * (TERMS + 1) / 2 - 1, FIT_STRENGTH, FIT_BEND, FIT_SUMS };
+/* Sums over the hits, of their rays' directions x and y, their offsets d, and products of those. */
+enum { S_1, S_X, S_Y, S_D, S_XX, S_XY, S_XD, S_YD, S_DD, S_STRENGTH, S_BEND, SUMS };
 
-PORTABLE void sum_hits(const Rays *rays, int32_t count, int64_t *sums)
+/* The mean of 1 is taken over all the rays, so it is the share of them that hit. */
+PORTABLE void average_hits(const Rays *rays, uint32_t count, float *means)
 {
-    int32_t parts[FIT_SUMS] = {0};
-    FOR_EACH_IN_TEAM (ray, (uint32_t)count) {
-        float weight = rays->merit[ray] > 0 ? FIXED_UNIT : 0;
-        const float terms[TERMS] = {1, rays->x[ray], rays->y[ray], rays->offset[ray]};
-        for (int i = 0, sum = 0; i < TERMS; i++)
-            for (int j = i; j < TERMS; j++)
-                parts[sum++] += (int32_t)(weight * terms[i] * terms[j]);
-        parts[FIT_STRENGTH] += (int32_t)fabsf(rays->strength[ray]);
-        parts[FIT_BEND] += (int32_t)rays->bend[ray];
+    int64_t sums[SUMS] = {0};
+    FOR_EACH_IN_TEAM (ray, count) {
+        float x = rays->ways[ray].x;
+        float y = rays->ways[ray].y;
+        float d = rays->offset[ray];
+        float strength = fabsf(rays->strength[ray]) / GRADIENT_UNIT;
+        float bend = rays->bend[ray] / GRADIENT_UNIT;
+        const float terms[SUMS] = {1, x, y, d, x * x, x * y, x * d, y * d, d * d, strength, bend};
+        for (int i = 0; i < SUMS; i++)
+            sums[i] += (int32_t)((rays->merit[ray] > 0 ? FIXED_UNIT : 0) * terms[i]);
     }
-    for (int i = 0; i < FIT_SUMS; i++)
-        sums[i] = parts[i];
-    team_add(sums, FIT_SUMS);
-}
-
-/* The first term must not come after the second. */
-PORTABLE double comoment(const int64_t *sums, int a, int b)
-{
-    int product = a * (2 * TERMS - 1 - a) / 2 + b;
-    return (double)(sums[TERM_1] * sums[product] - sums[a] * sums[b]);
+    team_add(sums, SUMS);
+    for (int i = 0; i < SUMS; i++)
+        means[i] = (float)sums[i] / (float)(i == S_1 ? count * FIXED_UNIT : GREATER(sums[S_1], 1));
 }
 
 /* One step of least squares. Returns how far the circle moved, or -1 if it has too little edge. */
-PORTABLE float refit_hoop(const Rays *rays, int32_t count, float least_share, Hoop *hoop)
+PORTABLE float refit_hoop(const Rays *rays, uint32_t count, float least_share, Hoop *hoop)
 {
-    int64_t sums[FIT_SUMS];
-    sum_hits(rays, count, sums);
-    double xx = comoment(sums, TERM_X, TERM_X);
-    double xy = comoment(sums, TERM_X, TERM_Y);
-    double yy = comoment(sums, TERM_Y, TERM_Y);
-    double xd = comoment(sums, TERM_X, TERM_D);
-    double yd = comoment(sums, TERM_Y, TERM_D);
-    double determinant = xx * yy - xy * xy;
+    float means[SUMS];
+    average_hits(rays, count, means);
+    Vec2f way = {means[S_X], means[S_Y]};
+    float xx = means[S_XX] - way.x * way.x;
+    float xy = means[S_XY] - way.x * way.y;
+    float yy = 1 - means[S_XX] - way.y * way.y;
+    float determinant = xx * yy - xy * xy;
     /* Hits on a short arc, or on two parallel lines, spread one way only and fix no centre. */
-    double spread = least_share * (xx + yy);
-    float hits = (float)sums[TERM_1] / FIXED_UNIT;
-    if (hits < least_share * (float)count || determinant <= spread * spread)
+    float spread = least_share * (xx + yy);
+    if (means[S_1] < least_share || determinant <= spread * spread)
         return -1;
-    double dx = (xd * yy - yd * xy) / determinant;
-    double dy = (yd * xx - xd * xy) / determinant;
-    double dr = ((double)sums[TERM_D] - dx * (double)sums[TERM_X] - dy * (double)sums[TERM_Y]) /
-                (double)sums[TERM_1];
-    hoop->centre = moved(hoop->centre, 1, vec2f((float)dx, (float)dy));
-    hoop->radius += (float)dr;
-    hoop->width = sqrtf((float)sums[FIT_STRENGTH] / (float)GREATER(sums[FIT_BEND], 1));
-    hoop->strength = (float)sums[FIT_STRENGTH] / hits;
-    hoop->scatter = sqrtf(1 + ((float)sums[FIT_DD] / FIXED_UNIT - hits) / (float)count);
-    float move = (float)(fabs(dx) + fabs(dy) + fabs(dr));
-    return move + hoop->width < hoop->radius ? move : -1;
+    Vec2f pull = moved(vec2f(means[S_XD], means[S_YD]), -means[S_D], way);
+    Vec2f shift =
+        scaled(vec2f(pull.x * yy - pull.y * xy, pull.y * xx - pull.x * xy), 1 / determinant);
+    float growth = means[S_D] - dot(shift, way);
+    hoop->centre = moved(hoop->centre, 1, shift);
+    hoop->radius += growth;
+    hoop->width = sqrtf(means[S_STRENGTH] / means[S_BEND]);
+    hoop->strength = means[S_STRENGTH] * GRADIENT_UNIT;
+    hoop->scatter = sqrtf(1 + means[S_1] * (means[S_DD] - 1));
+    float move = fabsf(shift.x) + fabsf(shift.y) + fabsf(growth);
+    return GREATER(move, hoop->width) < hoop->radius ? move : -1;
 }
 
 /*
- * Whether a line explains a hit better. Along a circle the gradient turns as the rays do. Along a
- * polygon's side it hardly turns, neither over half of the largest tilt nor over all of it.
+ * How far an outline is from round, by two measures that noise and clutter hardly move.
+ *
+ * The tilts give the outline's slope against the circle, and so do the offsets. Their errors are
+ * independent, so the mean of the product is the true slope's square. That shows an oval, and a
+ * polygon whose corners are blurred. And along a circle the gradient turns as the rays do, while
+ * along a straight side it does not. That shows sides whose corners are out of reach.
  */
-PORTABLE bool is_on_straight(const Rays *rays, int32_t count, int32_t ray)
+PORTABLE float roughness_of(const Hoop *hoop, const Rays *rays)
 {
-    int32_t is_straight = 0;
-    for (int32_t side = -1; side <= 1; side += 2) {
-        int32_t runs = 1;
-        for (int32_t halves = 1; halves <= 2; halves++) {
-            int32_t other = (ray + side * halves * count / (2 * DIRECTIONS)) & (count - 1);
-            float turn =
-                (float)side * (rays->tilt[other] - rays->tilt[ray]) + (float)halves * MAX_TILT / 2;
-            runs &= (rays->merit[other] > 0) & (fabsf(turn) < STRAIGHT_TURN);
-        }
-        is_straight |= runs;
+    const uint32_t lag = SECTORS / DIRECTIONS / 2;
+    const float angle = (float)RADIANS_PER_TURN / DIRECTIONS;
+    int64_t sums[3] = {0};
+    FOR_EACH_IN_TEAM (ray, SECTORS) {
+        uint32_t before = (ray - lag) % SECTORS;
+        uint32_t after = (ray + lag) % SECTORS;
+        if (rays->merit[before] == 0 || rays->merit[ray] == 0 || rays->merit[after] == 0)
+            continue;
+        float slope = (rays->offset[before] - rays->offset[after]) / angle;
+        float straightness = (rays->own_tilt[before] - rays->own_tilt[after]) / angle;
+        sums[0] += FIXED_UNIT;
+        sums[1] += (int32_t)(FIXED_UNIT * slope * CLAMP(rays->tilt[ray], -MAX_TILT, MAX_TILT));
+        sums[2] += (int32_t)(FIXED_UNIT * CLAMP(straightness, -1, 1));
     }
-    return is_straight;
+    team_add(sums, 3);
+    /* Where a circle is so small that its blur sets the tolerance, that is the measure here too. */
+    float size = GREATER(hoop->radius, hoop->width * TOLERANCE_PER_WIDTH / TOLERANCE_PER_RADIUS);
+    float square = (float)GREATER(sums[1], 0) / size;
+    return (square / ROUGHEST_SLOPE + (float)GREATER(sums[2], 0)) / (float)GREATER(sums[0], 1);
 }
 
 PORTABLE int64_t bit_if(bool is_set, uint32_t ray)
@@ -147,86 +146,71 @@ PORTABLE int64_t bit_if(bool is_set, uint32_t ray)
     return (int64_t)((uint64_t)is_set << ray);
 }
 
-/*
- * An outline shows no sides if its blur rounds them off, or if it is as round as its edge can be
- * placed. The rays that face a close neighbour miss, but do not make a disc less round.
- */
-PORTABLE bool shows_sides(const Hoop *hoop, const Rays *rays, int32_t count)
-{
-    int64_t misses = 0;
-    FOR_EACH_IN_TEAM (ray, (uint32_t)count)
-        misses += rays->merit[ray] == 0;
-    team_add(&misses, 1);
-    float variance =
-        hoop->scatter * hoop->scatter - LESSER((float)misses / (float)count, 2.0F / DIRECTIONS);
-    return samples_of(hoop) * (float)(1 << hoop->level) > MIN_VOTES &&
-           DEVIATIONS * DEVIATIONS * variance > EDGE_TOLERANCE * EDGE_TOLERANCE;
-}
-
 PORTABLE void classify_hits(const Rays *rays, Rim *rim)
 {
     const Hoop hoop = rim->hoop;
-    bool has_sides = shows_sides(&hoop, rays, rim->rays);
     int64_t *sets = (int64_t *)rim->sets;
-    FOR_EACH_IN_TEAM (ray, (uint32_t)rim->rays) {
-        if (rays->merit[ray] == 0 || (has_sides && is_on_straight(rays, rim->rays, (int32_t)ray)))
-            continue;
-        sets[HIT] |= bit_if(true, ray);
-        sets[REVERSED] |= bit_if(rays->strength[ray] < 0, ray);
-        sets[STRONG] |= bit_if(fabsf(rays->strength[ray]) >= hoop.strength / 2, ray);
-        sets[EXACT] |= bit_if(fabsf(rays->offset[ray]) < hoop.reach / 2 &&
-                                  fabsf(rays->tilt[ray]) < MAX_TILT / 2,
-                              ray);
+    FOR_EACH_IN_TEAM (ray, SECTORS) {
+        int64_t hit = bit_if(rays->merit[ray] > 0, ray);
+        sets[HIT] |= hit;
+        sets[RISING] |= hit * (rays->strength[ray] > 0);
+        sets[STRONG] |= hit * (fabsf(rays->strength[ray]) >= hoop.strength / 2);
+        sets[EXACT] |= hit * (fabsf(rays->offset[ray]) < hoop.reach / 2 &&
+                              fabsf(rays->own_tilt[ray]) < MAX_TILT / 2);
     }
     team_add(sets, RAY_SETS);
-    if (2 * count_long_bits(sets[REVERSED]) > count_long_bits(sets[HIT])) {
-        rim->hoop.sign = -hoop.sign;
-        sets[REVERSED] ^= sets[HIT];
-    }
+    rim->hoop.sign = 2 * count_long_bits(sets[RISING]) > count_long_bits(sets[HIT]) ? 1 : -1;
+    rim->roughness = roughness_of(&hoop, rays);
 }
 
 /*
- * Samples the gradient from the rim to its centre, or with a `side` of 1 as far outwards. It leaves
- * out the rim's own blur. Neighbouring rays look at other depths, so that no ring is missed.
- * Beyond the picture it takes the border, which is as busy as the rest.
+ * By chance, a ray hits as often as a place between the rim and its centre has so steep a gradient.
+ * The edges as far outside are other objects', which count only if they happen to face along a ray.
+ * And the survey may have missed a place on each side.
+ *
+ * It leaves out the rim's own blur. Neighbouring rays look at other depths, so that no ring is
+ * missed. Beyond the picture it takes the border, which is as busy as the rest.
  */
-PORTABLE void survey(GradientField field, Hoop hoop, int32_t rays, float side, float *shares)
+PORTABLE void survey(GradientField field, Hoop hoop, const Rays *rays, float *chances)
 {
     const float least[2] = {LESSER(faintest_hit(&field), hoop.strength / 2), hoop.strength / 2};
     float blur = 2 * hoop.width;
-    int32_t counts[2] = {0};
-    FOR_EACH_IN_TEAM (i, (uint32_t)rays * SURVEY_PLACES) {
-        float depth = ((float)(i % (4 * SURVEY_PLACES)) + 0.5F) / (4 * SURVEY_PLACES);
-        Vec2f at = along_ray(&hoop, ray_direction((int32_t)i, rays * SURVEY_PLACES),
-                             side * (blur + depth * (hoop.radius - blur)));
-        Vec2f gradient =
-            gradient_of_pixel(&field, clamp_index((int32_t)floorf(at.x + 0.5F), field.width),
-                              clamp_index((int32_t)floorf(at.y + 0.5F), field.height));
-        for (int k = 0; k < 2; k++)
-            counts[k] += (dot(gradient, gradient) >= least[k] * least[k]);
-    }
-    int64_t sums[2] = {counts[0], counts[1]};
-    team_add(sums, 2);
+    int64_t counts[2] = {0};
+    for (int32_t place = -SURVEY_PLACES; place < SURVEY_PLACES; place++)
+        FOR_EACH_IN_TEAM (ray, SECTORS) {
+            float depth = ((float)place + ((float)(int32_t)(ray % 4) + 0.5F) / 4) / SURVEY_PLACES;
+            Vec2f at = along_ray(&hoop, rays->ways[ray],
+                                 copysignf(blur, depth) + depth * (hoop.radius - blur));
+            Vec2f gradient =
+                gradient_of_pixel(&field, clamp_index((int32_t)floorf(at.x + 0.5F), field.width),
+                                  clamp_index((int32_t)floorf(at.y + 0.5F), field.height));
+            for (int k = 0; k < 2; k++)
+                counts[k] +=
+                    (dot(gradient, gradient) >= least[k] * least[k]) * (place < 0 ? DIRECTIONS : 1);
+        }
+    team_add(counts, 2);
     for (int k = 0; k < 2; k++)
-        shares[k] = (float)sums[k] / (float)(rays * SURVEY_PLACES);
+        chances[k] = ((float)counts[k] / DIRECTIONS + 2) / (SECTORS * SURVEY_PLACES);
 }
 
+/* The most that it could score, were no ray hidden. */
 PORTABLE float share_of(const Rim *rim)
 {
-    return (float)count_long_bits(rim->sets[HIT]) / (float)rim->rays;
+    return (float)count_long_bits(rim->sets[HIT]) / SECTORS - PACKED_ROUGHNESS * rim->roughness;
 }
 
-/* A rim without hits, if the circle loses its edge on the way. */
+/* A rim without hits, if the circle loses its edge on the way. The last rays are all SECTORS. */
 PORTABLE Rim fit_rim(const CentreVote *vote, Hoop hoop, Rays *rays)
 {
     for (int step = 0;; step++) {
         /* The tolerance wavers with the fit. */
-        bool is_tight = step > 0 && RIVAL_SHARE * hoop.reach < tolerance_of(&hoop);
-        int32_t count = cast_rays(vote->edges.levels[hoop.level].field, hoop,
-                                  is_tight ? SECTORS : SECTORS / 2, rays);
+        bool is_tight =
+            step == MAX_FITS || (step > 0 && RIVAL_SHARE * hoop.reach < tolerance_of(&hoop));
+        uint32_t count = is_tight ? SECTORS : SECTORS / 2;
+        cast_rays(vote->edges.levels[hoop.level].field, hoop, count, rays);
         float move = refit_hoop(rays, count, vote->least_share, &hoop);
         if (move < 0 || (is_tight && move < hoop.reach / 4) || step == MAX_FITS) {
-            Rim rim = {hoop, count, {0}, {0}, {0}};
+            Rim rim = {hoop, 0, {0}, {0}};
             if (move >= 0)
                 classify_hits(rays, &rim);
             return rim;
@@ -249,8 +233,8 @@ PORTABLE void follow_peak(const CentreVote *vote, size_t index)
             break;
         rim = finer;
     }
-    survey(vote->edges.levels[rim.hoop.level].field, rim.hoop, rim.rays, -1, rim.inside);
-    survey(vote->edges.levels[rim.hoop.level].field, rim.hoop, rim.rays, 1, rim.outside);
+    aim_rays(SECTORS, &rays);
+    survey(vote->edges.levels[rim.hoop.level].field, rim.hoop, &rays, rim.chances);
     if (leads_team())
         vote->rims[atomic_add32(&vote->tally->rims, 1)] = rim;
 }

@@ -1,4 +1,4 @@
-/* From the tiles' pieces to whole lines, on the host. Lengths are in pixels. */
+/* From the tiles' pieces to whole lines, on the host. */
 #pragma once
 
 #include "hough/lines/line_steps.h"
@@ -7,19 +7,6 @@
 #define MAX_BEND 0.06
 
 #define DRIFT (SLACK / LINE_TILE) /* in radians: the error of a piece's direction */
-
-/*
- * A straight edge, whose normal points to the lighter side. After merging, it may be a stroke, or
- * several on one line.
- */
-typedef struct Segment {
-    Moments moments;
-    Axis axis;
-    Vec2d ends[2];
-    double support;   /* the length that has an edge, less a share of the gaps */
-    double polarity;  /* as a piece has, with its normal for the bearing */
-    double deviation; /* how far its edges may lie from the axis */
-} Segment;
 
 static inline double segment_length(const Segment *segment)
 {

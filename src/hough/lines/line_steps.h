@@ -38,22 +38,30 @@
 /* Sums count in these parts of a pixel, so that they fit 32 bits. */
 #define PIECE_UNIT 16
 
-/* Sums over a cell's inliers, with b the bearing less the row's. */
+/* Sums over a cell's inliers: of 1, of x, y and their products, of tilts, and of those reversed. */
+enum { OF_1, OF_X, OF_Y, OF_XX, OF_XY, OF_YY, OF_TILT, OF_REVERSED, PIECE_SUMS };
+
 typedef struct PieceSums {
     uint64_t bins; /* a bit for each length of SLACK along the line that has an inlier */
     uint32_t key;  /* its tile, and then its cell */
-    int32_t count, x, y, xx, xy, yy, b;
-    int32_t reversed; /* inliers that face the other way */
+    int32_t sums[PIECE_SUMS];
 } PieceSums;
 
-typedef struct Piece {
-    uint32_t key; /* which decides ties, since threads list the pieces in any order */
-    uint16_t bearing;
-    float covered;  /* the length of its unbroken runs */
-    float polarity; /* the share of its points that face its bearing, less that of the others */
-    Vec2d ends[2];
+/*
+ * A straight edge: a piece, or a chain of them. After merging, it may be a stroke, or several on
+ * one line. Lengths are in pixels.
+ */
+typedef struct Segment {
     Moments moments;
-} Piece;
+    Axis axis; /* whose normal is about the bearing */
+    Vec2d ends[2];
+    double support;   /* the length that has an edge, less a share of a chain's gaps */
+    double polarity;  /* the share of its points that face its bearing, less that of the others */
+    double deviation; /* how far its edges may lie from the axis */
+    uint32_t key;     /* which decides ties, since threads list the pieces in any order */
+    uint16_t bearing;
+    bool is_taken; /* by a chain */
+} Segment;
 
 typedef struct TilePieces {
     uint32_t first;
@@ -67,7 +75,8 @@ typedef struct LineVote {
     TilePieces *tiles;
     uint32_t *piece_count;
     PieceSums *sums;
-    Piece *pieces;
+    Segment *pieces;
+    Segment **ahead; /* on the host, with room for all: the pieces ahead of a chain's end */
 } LineVote;
 
 typedef struct __attribute__((aligned(8))) TileAccumulator {
@@ -145,23 +154,25 @@ PORTABLE bool is_opposite(int32_t a, int32_t b)
     return tilt_between(a, b) != (int16_t)(b - a);
 }
 
-PORTABLE void add_inlier(PieceSums *sums, const TileAccumulator *votes, EdgePoint point,
+PORTABLE void add_inlier(PieceSums *piece, const TileAccumulator *votes, EdgePoint point,
                          int32_t row)
 {
     Vec2f normal = votes->normals[row];
     float along = normal.x * point.place.y - normal.y * point.place.x;
     int32_t x = (int32_t)rintf(point.place.x * PIECE_UNIT);
     int32_t y = (int32_t)rintf(point.place.y * PIECE_UNIT);
-    int32_t b = tilt_between(row * BEARINGS_PER_ROW, point.bearing);
-    counter_set_bit(&sums->bins, (uint32_t)(along * (1 / SLACK) + 32));
-    counter_add(&sums->count, 1);
-    counter_add(&sums->reversed, is_opposite(row * BEARINGS_PER_ROW, point.bearing));
-    counter_add(&sums->x, x);
-    counter_add(&sums->y, y);
-    counter_add(&sums->xx, x * x);
-    counter_add(&sums->xy, x * y);
-    counter_add(&sums->yy, y * y);
-    counter_add(&sums->b, b);
+    int32_t bearing = row * BEARINGS_PER_ROW;
+    const int32_t terms[PIECE_SUMS] = {1,
+                                       x,
+                                       y,
+                                       x * x,
+                                       x * y,
+                                       y * y,
+                                       tilt_between(bearing, point.bearing),
+                                       is_opposite(bearing, point.bearing)};
+    counter_set_bit(&piece->bins, (uint32_t)(along * (1 / SLACK) + 32));
+    for (int i = 0; i < PIECE_SUMS; i++)
+        counter_add(&piece->sums[i], terms[i]);
 }
 
 PORTABLE void visit_tile(const LineVote *vote, int32_t tile, TileAccumulator *votes,
@@ -235,33 +246,35 @@ PORTABLE void vote_in_tile(const LineVote *vote, size_t index)
 /* Turns a piece's integer sums into its moments and ends, in the level's pixels. */
 PORTABLE void fit_piece(const LineVote *vote, size_t index)
 {
-    PieceSums sums = vote->sums[index];
-    int32_t row = (int32_t)sums.key / RHO_BINS % THETA_ROWS;
+    const PieceSums found = vote->sums[index];
+    const int32_t *sums = found.sums;
+    int32_t row = (int32_t)found.key / RHO_BINS % THETA_ROWS;
     const double unit = 1.0 / PIECE_UNIT;
-    Moments own = {(double)sums.count,    sums.x * unit,         sums.y * unit,
-                   sums.xx * unit * unit, sums.xy * unit * unit, sums.yy * unit * unit};
-    Vec2d centre = widened(tile_centre(vote, (int32_t)sums.key / LINE_CELLS));
+    Moments own = {(double)sums[OF_1],        sums[OF_X] * unit,         sums[OF_Y] * unit,
+                   sums[OF_XX] * unit * unit, sums[OF_XY] * unit * unit, sums[OF_YY] * unit * unit};
+    Vec2d centre = widened(tile_centre(vote, (int32_t)found.key / LINE_CELLS));
     Vec2d way = widened(direction_of((float)row / THETA_ROWS + 0.25F));
-    Axis axis = axis_of(&own, way);
+    Segment piece = {};
+    piece.moments = moments_translated(own, centre);
+    piece.axis = axis_of(&piece.moments, way);
+    piece.polarity = 1 - 2.0 * sums[OF_REVERSED] / sums[OF_1];
     /* Runs of under three bins are texture, or other edges that cross the line. */
-    uint64_t runs = sums.bins & sums.bins >> 1 & sums.bins >> 2;
+    uint64_t runs = found.bins & found.bins >> 1 & found.bins >> 2;
     runs |= runs << 1 | runs << 2;
-    Piece *piece = &vote->pieces[index];
-    piece->polarity = 1 - 2 * (float)sums.reversed / (float)sums.count;
     /* Where the sides change, another edge crosses and hides this one for up to three bins. */
-    for (int32_t i = 0; i < 3 && fabsf(piece->polarity) < 0.5F; i++)
+    for (int32_t i = 0; i < 3 && fabs(piece.polarity) < 0.5; i++)
         runs |= runs << 1 & runs >> (3 - i);
+    double middle = planar_dot(planar_minus(piece.axis.centre, centre), way);
     for (int32_t end = 0; end < 2; end++) {
         int32_t bit = end ? 63 : 0;
         while (runs && !(runs >> bit & 1))
             bit += end ? -1 : 1;
-        double along = (float)(bit + end - 32) * SLACK - planar_dot(axis.centre, way);
-        piece->ends[end] = planar_plus(centre, place_on_axis(&axis, along));
+        piece.ends[end] = place_on_axis(&piece.axis, (float)(bit + end - 32) * SLACK - middle);
     }
-    piece->key = sums.key;
-    piece->moments = moments_translated(own, centre);
-    piece->covered = (float)count_long_bits(runs) * SLACK;
-    piece->bearing = (uint16_t)(row * BEARINGS_PER_ROW + sums.b / sums.count);
+    piece.support = (float)count_long_bits(runs) * SLACK;
+    piece.key = found.key;
+    piece.bearing = (uint16_t)(row * BEARINGS_PER_ROW + sums[OF_TILT] / sums[OF_1]);
+    vote->pieces[index] = piece;
 }
 
 #define LINE_PASSES(PASS)                                                                          \

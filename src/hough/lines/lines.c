@@ -55,15 +55,16 @@ static bool find_pieces(Workspaces spaces, const GradientField *field, LineVote 
         !RUN_PASS(device, vote_in_tile, vote, tiles) ||
         !workspace_copy(device, &count, vote->piece_count, sizeof count))
         return false;
-    vote->pieces = ALLOCATE(device, Piece, count);
+    vote->pieces = ALLOCATE(device, Segment, count);
     if (!vote->pieces || !RUN_PASS(device, fit_piece, vote, count))
         return false;
     vote->tiles = DOWNLOAD(device, spaces.host, TilePieces, vote->tiles, tiles);
-    vote->pieces = DOWNLOAD(device, spaces.host, Piece, vote->pieces, count);
+    vote->pieces = DOWNLOAD(device, spaces.host, Segment, vote->pieces, count);
+    vote->ahead = ALLOCATE(spaces.host, Segment *, count);
     lines->edges = vote->map.edge_count;
     lines->votes = (uint64_t)vote->map.edge_count * (2 * ROW_REACH + 1);
     lines->candidates = count;
-    return vote->tiles && vote->pieces;
+    return vote->tiles && vote->pieces && vote->ahead;
 }
 
 /* Shortens a span along an axis to the part where one coordinate is within the picture. */
@@ -146,16 +147,13 @@ bool find_lines(Workspaces spaces, const Image *scene, const LineQuery *query, D
         level++;
     if (!find_at_level(spaces, scene, query, level, lines))
         return false;
-    /* If its edges do not raise H, the subject is small, and halving may have made its lines too
-     * short. */
-    if (level > 0 && lines->edges > 0 &&
-        HALF_SCORE_BY_EDGES * sqrt((double)lines->edges) < MIN_HALF_SCORE) {
-        Detections finer;
-        if (!find_at_level(spaces, scene, query, level - 1, &finer))
-            return false;
-        if (finer.count > lines->count)
-            *lines = finer;
-    }
+    /* If its edges do not raise H, the subject is small, and halving may have spoilt its lines. */
+    Detections finer = {0};
+    bool is_small = HALF_SCORE_BY_EDGES * sqrt((double)lines->edges) < MIN_HALF_SCORE;
+    if (level > 0 && lines->edges > 0 && is_small &&
+        !find_at_level(spaces, scene, query, level - 1, &finer))
+        return false;
+    *lines = finer.count > lines->count ? finer : *lines;
     rank_rows(lines, LINE_COLUMNS, 0, query->max_matches);
     return true;
 }
