@@ -291,11 +291,11 @@ static void draw_noise(void)
 }
 
 static const Family FAMILIES[] = {
-    {"packed discs", draw_packed, 0.02}, {"touching discs", draw_touching, 0.04},
-    {"small discs", draw_small, 0.05},   {"separate discs", draw_separate, 0.07},
-    {"rings", draw_rings, 0.07},         {"faint, soft discs", draw_soft, 0.01},
+    {"packed discs", draw_packed, 0.01}, {"touching discs", draw_touching, 0.02},
+    {"small discs", draw_small, 0.01},   {"separate discs", draw_separate, 0.01},
+    {"rings", draw_rings, 0.03},         {"faint, soft discs", draw_soft, 0.01},
     {"balls", draw_balls, 0.01},         {"clutter alone", draw_only_clutter, 0.01},
-    {"ovals", draw_ovals, 0.02},         {"hexagons", draw_hexagons, 0.02},
+    {"ovals", draw_ovals, 0.01},         {"hexagons", draw_hexagons, 0.01},
     {"meshes", draw_mesh, 0.01},         {"letters", draw_print, 0.01},
     {"noise", draw_noise, 0.001},
 };

@@ -62,10 +62,9 @@ typedef struct CentreVote {
     Tally *tally;
 } CentreVote;
 
-/* The low 16 bits of a cell count votes for dark circles, and the high for light ones. */
-typedef struct TileVotes {
-    int32_t cells[OCTAVE_RADII][TILE_SIDE * TILE_SIDE];
-} TileVotes;
+/* By radius, row and column. The low 16 bits count votes for dark circles, and the high for light.
+ */
+typedef int32_t TileVotes[OCTAVE_RADII * TILE_SIDE * TILE_SIDE];
 
 /* The step to the next octave's first is half as long again as those within one. */
 PORTABLE float radius_in_cells(int32_t number)
@@ -74,7 +73,7 @@ PORTABLE float radius_in_cells(int32_t number)
 }
 
 /* The voter is at `place` among the tile's cells. */
-PORTABLE void cast_votes(Vec2f place, Voter voter, TileVotes *votes)
+PORTABLE void cast_votes(Vec2f place, Voter voter, TileVotes votes)
 {
     float beyond = GREATER(fabsf(place.x - TILE_SIDE / 2.0F), fabsf(place.y - TILE_SIDE / 2.0F));
     if (beyond > TILE_SIDE / 2.0F + radius_in_cells(OCTAVE_RADII - 1))
@@ -89,12 +88,12 @@ PORTABLE void cast_votes(Vec2f place, Voter voter, TileVotes *votes)
     }
     for (int32_t i = 0; i < 2 * OCTAVE_RADII; i++)
         if (cells[i] >= 0)
-            counter_add(&votes->cells[i / 2][cells[i]], 1 << i % 2 * 16);
+            counter_add(&votes[i / 2 * TILE_SIDE * TILE_SIDE + cells[i]], 1 << i % 2 * 16);
 }
 
 /* The tile's first cell begins at `corner`, in the level's pixels. Returns how many edges voted. */
 PORTABLE int64_t gather_votes(const Patches *edges, const Octave *octave, Vec2f corner,
-                              TileVotes *votes)
+                              TileVotes votes)
 {
     const Level *level = &edges->levels[octave->level];
     float cell = (float)octave->cell;
@@ -161,13 +160,13 @@ PORTABLE bool is_peak(const int32_t *cell, bool is_light, int32_t least, Vec2f *
 }
 
 PORTABLE void list_peaks_in_row(const CentreVote *vote, const Octave *octave, Vec2f corner,
-                                const TileVotes *votes, int32_t number, int32_t y)
+                                const TileVotes votes, int32_t number, int32_t y)
 {
     float cell = (float)octave->cell;
     float radius = radius_in_cells(number) * cell;
     float least_edge = PASSING_SHARE * vote->least_share * (float)RADIANS_PER_TURN * radius;
     int32_t least = 2 * GREATER((int32_t)least_edge, MIN_VOTES);
-    const int32_t *row = &votes->cells[number][(size_t)y * TILE_SIDE];
+    const int32_t *row = &votes[(size_t)(number * TILE_SIDE + y) * TILE_SIDE];
     /* Few cells have enough votes, which a vectorized loop shows quickly. */
     uint64_t rich = 0;
     for (int64_t x = TILE_MARGIN; x < TILE_SIDE - TILE_MARGIN; x++) {
@@ -198,16 +197,15 @@ PORTABLE void vote_for_centres(const CentreVote *vote, size_t index)
     int32_t left = tile % octave->columns * TILE_CELLS - TILE_MARGIN - OUTER_CELLS;
     int32_t top = tile / octave->columns * TILE_CELLS - TILE_MARGIN - OUTER_CELLS;
     Vec2f corner = {(float)(left * octave->cell), (float)(top * octave->cell)};
-    for (int32_t number = 0; number < OCTAVE_RADII; number++)
-        FOR_EACH_IN_TEAM (cell, TILE_SIDE * TILE_SIDE)
-            votes.cells[number][cell] = 0;
+    FOR_EACH_IN_TEAM (cell, OCTAVE_RADII * TILE_SIDE * TILE_SIDE)
+        votes[cell] = 0;
     team_wait();
-    int64_t voted = gather_votes(&vote->edges, octave, corner, &votes);
+    int64_t voted = gather_votes(&vote->edges, octave, corner, votes);
     if (voted < MIN_VOTES)
         return;
     if (leads_team())
         atomic_add64(&vote->tally->votes, voted * 2 * OCTAVE_RADII);
     FOR_EACH_IN_TEAM (i, OCTAVE_RADII * TILE_CELLS)
-        list_peaks_in_row(vote, octave, corner, &votes, (int32_t)i / TILE_CELLS,
+        list_peaks_in_row(vote, octave, corner, votes, (int32_t)i / TILE_CELLS,
                           (int32_t)i % TILE_CELLS + TILE_MARGIN);
 }

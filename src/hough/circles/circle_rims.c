@@ -88,9 +88,11 @@ static uint32_t *kin_of(Choice *choice, const Claim *claim)
     return &choice->kin[1 + clamp_index(size, COUNT_OF(choice->kin) - 2)];
 }
 
-static bool is_packed(Choice *choice, const Claim *claim)
+/* Among its kin, a circle may be rough. It may have little evidence too only if it is in a pack. */
+static bool is_expected(Choice *choice, const Claim *claim)
 {
-    return claim->is_adjacent && *kin_of(choice, claim) >= MIN_KIN;
+    return *kin_of(choice, claim) >= MIN_KIN &&
+           (claim->is_adjacent || is_beyond_chance(claim, choice->pixels, CIRCLE_FREEDOMS));
 }
 
 /*
@@ -112,7 +114,7 @@ static bool review_claim(Choice *choice, Claim *claim)
     bool becomes_kept = !claim->is_kept && passes_test(choice, claim);
     claim->is_kept |= becomes_kept;
     bool becomes_sure = claim->is_kept && !claim->is_sure &&
-                        claim_score(claim, is_packed(choice, claim)) >= DEFAULT_CURVE_SCORE;
+                        claim_score(claim, is_expected(choice, claim)) >= DEFAULT_CURVE_SCORE;
     claim->is_sure |= becomes_sure;
     for (int32_t size = -1; size <= 1; size++)
         kin_of(choice, claim)[size] += becomes_sure;
@@ -140,7 +142,8 @@ static Claim *partner_of(Choice *choice, Claim *claim)
         if (other->is_kept && stroke < nearest && stroke < GREATER(widest, 2 * blur) &&
             centres_apart(claim, other) <= blur &&
             count_long_bits(claim->hits & other->hits & differ) >= MIN_VOTES &&
-            2 * claim_score(other, true) > claim_score(claim, true)) {
+            their->strength > STRENGTH_SHARE * own->strength &&
+            2 * count_long_bits(other->hits) > count_long_bits(claim->hits)) {
             partner = other;
             nearest = stroke;
         }
@@ -167,8 +170,8 @@ static void find_circle(Choice *choice, Claim *claim)
     radius += outer->width * outer->width / (3 * radius);
     Circle circle = {(outer->centre.x + inner->centre.x) / 2,
                      (outer->centre.y + inner->centre.y) / 2, radius,
-                     fmax(claim_score(claim, is_packed(choice, claim)),
-                          claim_score(partner, is_packed(choice, partner)))};
+                     fmax(claim_score(claim, is_expected(choice, claim)),
+                          claim_score(partner, is_expected(choice, partner)))};
     const CircleQuery *query = choice->query;
     if (inner->radius <= outer->radius && circle.score >= query->min_score &&
         radius >= query->min_radius && radius <= query->max_radius &&
@@ -208,7 +211,7 @@ static bool is_part_of_other(Choice *choice, Claim *claim)
 static void propose_near(Choice *choice, const Claim *claim, Hoops *more)
 {
     const uint64_t *sets = claim->rim->sets;
-    for (uint32_t ray = 0; claim->hidden && is_packed(choice, claim) && ray < SECTORS; ray += 2) {
+    for (uint32_t ray = 0; claim->hidden && is_expected(choice, claim) && ray < SECTORS; ray += 2) {
         Hoop hoop = claim->rim->hoop;
         hoop.centre = along_ray(&hoop, ray_direction(ray, SECTORS), hoop.radius);
         hoop.reach *= 2;
@@ -219,7 +222,7 @@ static void propose_near(Choice *choice, const Claim *claim, Hoops *more)
     if (!claim->is_sure || (fewer < MIN_VOTES && choice->query->rims != RIMS_ALL))
         return;
     float cell = claim->hoop.radius / FIRST_RADIUS;
-    for (Hoop hoop = {claim->hoop.centre, claim->hoop.radius - cell, SLACK};
+    for (Hoop hoop = {claim->hoop.centre, claim->hoop.radius - cell, .reach = SLACK};
          hoop.radius < claim->hoop.radius + cell; hoop.radius += SLACK)
         (void)APPEND(choice->host, *more, hoop);
 }
@@ -239,7 +242,7 @@ bool choose_circles(Workspace *host, const Image *scene, Rims rims, uint32_t fre
                             (float)GREATER(scene->width, scene->height) / GRID_SIDE,
                             .near = ALLOCATE(host, Claim *, rims.count));
     circles->items = ALLOCATE(host, Circle, rims.count);
-    circles->count = 0;
+    circles->count = more->count = 0;
     if (!choice || !circles->items || !RESERVE(host, choice->claims, rims.count))
         return false;
     for (uint32_t i = 0; i < rims.count && is_running(host); i++)

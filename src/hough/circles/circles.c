@@ -27,7 +27,7 @@
 #define MAX_CELL_OCTAVES 5 /* the votes in a larger cell would not fit 16 bits */
 
 /* The edge that a rim needs, as a part of the score asked for: discs in a pack hide the rest. */
-#define VISIBLE_PART 0.6
+#define VISIBLE_PART 0.7
 
 CIRCLE_PASSES(DEFINE_CPU_PASS)
 
@@ -113,7 +113,6 @@ static bool try_peaks(CircleSearch *search, uint32_t peaks, Detections *circles,
     uint32_t before = search->rims.count;
     vote->rims = ALLOCATE(device, Rim, before + peaks);
     circles->candidates += peaks;
-    more->count = 0;
     return vote->rims && RUN_PASS(device, follow_peak, vote, peaks) &&
            workspace_copy(device, &search->tally, vote->tally, sizeof(Tally)) &&
            APPEND_FROM_DEVICE(search->spaces, search->rims, vote->rims + before,

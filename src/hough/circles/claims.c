@@ -16,6 +16,9 @@
 /* Of chance's hits: a quarter if offset and tilt were independent, and a half at most. */
 #define EXACT_SHARE (1.0 / 3)
 
+/* What a miss counts for in a pack, where it is more often the ground that has the disc's tone. */
+#define PACKED_MISS 0.75
+
 /* Its surprise is the best of the tests that count only some hits, in each combination. */
 enum { ONLY_STRONG = 1, ONLY_EXACT = 2, CLAIM_TESTS = 4 };
 
@@ -61,14 +64,14 @@ Claim claim_of(const Rim *rim)
  * circle to the end of any oval or bar, or to chance hits in a texture. So the fewer hits a rim
  * has, the rounder it has to be, and each miss cancels a hit that is not exact.
  */
-double claim_score(const Claim *claim, bool is_packed)
+double claim_score(const Claim *claim, bool is_expected)
 {
-    double share =
-        (double)count_long_bits(claim->hits) / (SECTORS - count_long_bits(claim->hidden));
+    double hits = count_long_bits(claim->hits);
+    double misses = SECTORS - count_long_bits(claim->hidden) - hits;
+    double share = hits / (hits + misses * (is_expected && claim->is_adjacent ? PACKED_MISS : 1));
     double exact = (double)count_long_bits(claim->hits & claim->rim->sets[EXACT]) / SECTORS;
-    double roughness = claim->rim->roughness;
-    return is_packed ? share - PACKED_ROUGHNESS * roughness
-                     : fmin(share - roughness, fmax(exact, 2 * share - 1));
+    return is_expected ? share - EXPECTED_ROUGHNESS * claim->rim->roughness
+                       : fmin(share - claim->rim->roughness, fmax(exact, 2 * share - 1));
 }
 
 void meet_claim(Claim *claim, const Claim *kept)

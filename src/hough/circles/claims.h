@@ -22,9 +22,9 @@ Claim claim_of(const Rim *rim);
 /* Whether its hits are meaningful among so many tests, if some samples count for nothing. */
 bool is_beyond_chance(const Claim *claim, double tests, double free_samples);
 
-/* The share of its circumference that has an edge, less its roughness. A disc in a pack may be
+/* The share of its circumference that has an edge, less its roughness. One that is expected may be
  * rougher. */
-double claim_score(const Claim *claim, bool is_packed);
+double claim_score(const Claim *claim, bool is_expected);
 
 /* Unless it is kept, gives up its hits on the edge of one that is. Notes where the two touch. */
 void meet_claim(Claim *claim, const Claim *kept);

@@ -11,7 +11,8 @@
 #include "hough/circles/centre_steps.h"
 
 #define MAX_TILT ((float)M_SQRT2 - 1) /* the tangent of one of the DIRECTIONS */
-#define JUNCTION_TILT 1.5F            /* beyond it, the ridge is that of the other edge */
+#define JUNCTION_TILT 1.5F /* beyond it, a ridge is more that of an edge which runs along the ray  \
+                            */
 
 typedef struct Rays {
     Vec2f ways[SECTORS];
@@ -126,7 +127,8 @@ PORTABLE void judge_tilt(float spacing, uint32_t ray, uint32_t last, Rays *__res
 PORTABLE void cast_rays(GradientField field, Hoop hoop, uint32_t count, Rays *__restrict rays)
 {
     aim_rays(count, rays);
-    int32_t last = (int32_t)ceilf(GREATER(hoop.reach, 1) + 0.5F);
+    /* A rough cast, with fewer rays, may miss an edge in the last half pixel of its reach. */
+    int32_t last = (int32_t)ceilf(hoop.reach + (float)count / SECTORS);
     for (int32_t step = -last; step <= last; step++)
         FOR_EACH_IN_TEAM (ray, count)
             step_ray(&field, &hoop, (float)step, ray, rays);

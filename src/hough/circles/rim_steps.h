@@ -22,9 +22,8 @@
 /* The mean square of the slope of a hexagon's outline against its circle, as the rays see it. */
 #define ROUGHEST_SLOPE (1 / 23.0F)
 
-/* The part of its roughness that counts for a disc in a pack, whose narrow gaps distort its edge.
- */
-#define PACKED_ROUGHNESS 0.4F
+/* The part of its roughness that counts for one of many like it, which is seldom a chance shape. */
+#define EXPECTED_ROUGHNESS 0.4F
 
 /* Sets of rays. The last three are among the first. */
 enum {
@@ -135,9 +134,8 @@ PORTABLE float roughness_of(const Hoop *hoop, const Rays *rays)
         sums[2] += (int32_t)(FIXED_UNIT * CLAMP(straightness, -1, 1));
     }
     team_add(sums, 3);
-    /* Where a circle is so small that its blur sets the tolerance, that is the measure here too. */
-    float size = GREATER(hoop->radius, hoop->width * TOLERANCE_PER_WIDTH / TOLERANCE_PER_RADIUS);
-    float square = (float)GREATER(sums[1], 0) / size;
+    /* A circle's slope is taken on a radius of at least its blur's whole width. */
+    float square = (float)GREATER(sums[1], 0) / GREATER(hoop->radius, 2 * DEVIATIONS * hoop->width);
     return (square / ROUGHEST_SLOPE + (float)GREATER(sums[2], 0)) / (float)GREATER(sums[0], 1);
 }
 
@@ -196,7 +194,7 @@ PORTABLE void survey(GradientField field, Hoop hoop, const Rays *rays, float *ch
 /* The most that it could score, were no ray hidden. */
 PORTABLE float share_of(const Rim *rim)
 {
-    return (float)count_long_bits(rim->sets[HIT]) / SECTORS - PACKED_ROUGHNESS * rim->roughness;
+    return (float)count_long_bits(rim->sets[HIT]) / SECTORS - EXPECTED_ROUGHNESS * rim->roughness;
 }
 
 /* A rim without hits, if the circle loses its edge on the way. The last rays are all SECTORS. */
