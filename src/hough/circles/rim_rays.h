@@ -111,13 +111,15 @@ PORTABLE void step_ray(const GradientField *field, const Hoop *hoop, float step,
 /*
  * Where the ground changes its tone, as it does at clutter and in the gaps of a pack, the gradient
  * has a part along the circle. For a blur of one pixel, that is the root of pi / 2 times the rate
- * at which the edge's strength changes. So much of a tilt is not held against a hit.
+ * at which the edge's strength changes. So much of a tilt is not held against a hit. A texture has
+ * such changes everywhere, so in a full cast the hit must also lie exactly on the circle.
  */
 PORTABLE void judge_tilt(float spacing, uint32_t ray, uint32_t last, Rays *__restrict rays)
 {
     float change = rays->strength[(ray + 1) & last] - rays->strength[(ray - 1) & last];
     float strength = rays->strength[ray] + (float)(rays->merit[ray] == 0);
-    float explained = sqrtf((float)M_PI_2) * change / (2 * spacing * strength);
+    bool is_excused = last < SECTORS - 1 || fabsf(rays->offset[ray]) < EDGE_TOLERANCE;
+    float explained = is_excused ? sqrtf((float)M_PI_2) * change / (2 * spacing * strength) : 0;
     float tilt = rays->tilt[ray];
     rays->own_tilt[ray] = tilt - CLAMP(tilt, LESSER(explained, 0), GREATER(explained, 0));
     rays->merit[ray] *= (float)(fabsf(rays->own_tilt[ray]) < MAX_TILT);
