@@ -8,7 +8,8 @@
  * there are several, any of their size. Such a rim is not one of every circle that could have been
  * tried. So in later rounds it is tested only against the places where it could lie, and the bound
  * on false alarms grows with the count of its size, as in Benjamini and Hochberg's test. That finds
- * the smallest colonies on a dish, and the discs inside a pack, which show little edge.
+ * the smallest colonies on a dish, and the discs inside a pack, which show little edge. Those are
+ * then sure in their turn, so a pack is found from its border inwards.
  *
  * Last, the two edges of a drawn ring become one circle, and the rims of one object one row.
  */
@@ -126,6 +127,7 @@ static bool review_claim(Choice *choice, Claim *claim)
 /*
  * The nearest rim that could be the other edge of its stroke, or itself. The two have opposite
  * signs along some stretch at least, since the ground may differ inside a ring and outside it.
+ * One with under half of the strength or of the hits is something else, such as a coin's relief.
  */
 static Claim *partner_of(Choice *choice, Claim *claim)
 {
@@ -142,7 +144,7 @@ static Claim *partner_of(Choice *choice, Claim *claim)
         if (other->is_kept && stroke < nearest && stroke < GREATER(widest, 2 * blur) &&
             centres_apart(claim, other) <= blur &&
             count_long_bits(claim->hits & other->hits & differ) >= MIN_VOTES &&
-            their->strength > STRENGTH_SHARE * own->strength &&
+            2 * their->strength > own->strength &&
             2 * count_long_bits(other->hits) > count_long_bits(claim->hits)) {
             partner = other;
             nearest = stroke;

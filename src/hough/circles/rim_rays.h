@@ -67,8 +67,9 @@ PORTABLE void aim_rays(uint32_t count, Rays *rays)
 
 /*
  * A step goes to the next column of pixels, or row if the ray is steep, and interpolates along
- * that. Step 0 is the nearest to the circle. Of several edges a ray prefers the strong, the near,
- * and those of the circle's sign.
+ * that. Step 0 is the nearest to the circle. Of several edges a ray prefers the strong and the
+ * near. It takes one of the other sign only if those of the circle's own are less than faint beside
+ * it.
  */
 PORTABLE void step_ray(const GradientField *field, const Hoop *hoop, float step, uint32_t ray,
                        Rays *__restrict rays)
@@ -94,7 +95,7 @@ PORTABLE void step_ray(const GradientField *field, const Hoop *hoop, float step,
     float fall = sign * (here - next.x);
     float offset = out + ((rise - fall) / (2 * (rise + fall)) - 1) * pace;
     float tilt = rays->across[ray] / here;
-    float favour = here * (float)hoop->sign < 0 ? FAINT_SHARE : 1;
+    float favour = here * (float)hoop->sign < 0 ? FAINT_SHARE * FAINT_SHARE : 1;
     float merit = (hoop->reach - fabsf(offset)) * fabsf(here) * favour;
     int32_t is_better = (fabsf(here) >= faintest_hit(field)) & (rise > 0) & (fall >= 0) &
                         (fabsf(tilt) < JUNCTION_TILT) & (merit > rays->merit[ray]);
@@ -129,9 +130,7 @@ PORTABLE void judge_tilt(float spacing, uint32_t ray, uint32_t last, Rays *__res
 PORTABLE void cast_rays(GradientField field, Hoop hoop, uint32_t count, Rays *__restrict rays)
 {
     aim_rays(count, rays);
-    /* A rough cast, with fewer rays, may miss an edge in the last half pixel of its reach. */
-    int32_t last = (int32_t)ceilf(hoop.reach + (float)count / SECTORS);
-    for (int32_t step = -last; step <= last; step++)
+    for (int32_t last = (int32_t)ceilf(hoop.reach) + 1, step = -last; step <= last; step++)
         FOR_EACH_IN_TEAM (ray, count)
             step_ray(&field, &hoop, (float)step, ray, rays);
     team_wait();
