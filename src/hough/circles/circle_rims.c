@@ -128,6 +128,9 @@ static bool review_claim(Choice *choice, Claim *claim)
  * The nearest rim that could be the other edge of its stroke, or itself. The two have opposite
  * signs along some stretch at least, since the ground may differ inside a ring and outside it.
  * One with under half of the strength or of the hits is something else, such as a coin's relief.
+ *
+ * The two share their centre, or else their radius: on a ring that lies half on light and half on
+ * dark, each may follow one sign from the inner edge to the outer. Their mean is the ring even so.
  */
 static Claim *partner_of(Choice *choice, Claim *claim)
 {
@@ -137,12 +140,13 @@ static Claim *partner_of(Choice *choice, Claim *claim)
     for (uint32_t k = find_near(choice, claim); k-- > 0;) {
         Claim *other = choice->near[k];
         const Hoop *their = &other->hoop;
-        float stroke = fabsf(their->radius - own->radius);
+        float wider = fabsf(their->radius - own->radius);
+        float stroke = GREATER(wider, centres_apart(claim, other));
         float blur = own->width + their->width;
         float widest = LESSER(WIDEST_RING + 0.5F, GREATER(own->radius, their->radius) / 2);
         uint64_t differ = claim->rim->sets[RISING] ^ other->rim->sets[RISING];
         if (other->is_kept && stroke < nearest && stroke < GREATER(widest, 2 * blur) &&
-            centres_apart(claim, other) <= blur &&
+            LESSER(wider, centres_apart(claim, other)) <= blur &&
             count_long_bits(claim->hits & other->hits & differ) >= MIN_VOTES &&
             2 * their->strength > own->strength &&
             2 * count_long_bits(other->hits) > count_long_bits(claim->hits)) {

@@ -11,8 +11,7 @@
 #include "hough/circles/centre_steps.h"
 
 #define MAX_TILT ((float)M_SQRT2 - 1) /* the tangent of one of the DIRECTIONS */
-#define JUNCTION_TILT 1.5F /* beyond it, a ridge is more that of an edge which runs along the ray  \
-                            */
+#define JUNCTION_TILT 1.5F            /* beyond it, a ridge is of an edge that crosses the rim */
 
 typedef struct Rays {
     Vec2f ways[SECTORS];
