@@ -68,10 +68,11 @@ static Link link_to(const Axis *tip, Segment *piece)
                   along_axis(tip, ends[!is_reversed]), fabs(across_axis(tip, ends[is_reversed]))};
 }
 
-/* Finds the cheapest free piece that continues a chain. False if there is none. */
-static bool find_link(const LineVote *vote, const Segment *chain, int end, Link *best)
+/* Finds the cheapest free piece that continues a chain. It has no piece if there is none. */
+static Link find_link(const LineVote *vote, const Segment *chain, int end)
 {
     Axis tip = tip_of(chain, end);
+    Link best = {0};
     double least = INFINITY;
     for (uint32_t i = list_ahead(vote, chain, tip, MAX_PIECE_TILT); i-- > 0;) {
         Link link = link_to(&tip, vote->ahead[i]);
@@ -84,19 +85,20 @@ static bool find_link(const LineVote *vote, const Segment *chain, int end, Link 
             fabs(across_axis(&chain->axis, link.far)) > SLACK + DRIFT * link.advance / 2)
             continue;
         double cost = GAP_COST * gap + STEP_COST * link.step;
-        if (cost < least || (cost == least && link.piece->key > best->piece->key)) {
+        if (!best.piece || COMPARE_OR(cost, least, COMPARE(best.piece->key, link.piece->key)) < 0) {
             least = cost;
-            *best = link;
+            best = link;
         }
     }
-    return least < INFINITY;
+    return best;
 }
 
 static void extend_chain(const LineVote *vote, Segment *chain, int end)
 {
     Segment trial = *chain;
-    Link link = {0};
-    while (trial.support > chain->support - LOOKOUT && find_link(vote, &trial, end, &link)) {
+    Link link;
+    while (trial.support > chain->support - LOOKOUT &&
+           (link = find_link(vote, &trial, end)).piece) {
         Segment *piece = link.piece;
         piece->is_taken = true;
         trial.moments = moments_plus(trial.moments, piece->moments);
@@ -157,7 +159,7 @@ bool chain_pieces(Workspace *host, const LineVote *vote, uint32_t piece_count, d
     for (Segment *piece = vote->pieces; piece < vote->pieces + piece_count; piece++)
         if (piece->support >= MIN_SEED_LENGTH && !APPEND(host, seeds, piece))
             return false;
-    if (!SORT(host, seeds, longest_first))
+    if (!sort_items(host, seeds.items, seeds.count, sizeof(Segment *), longest_first))
         return false;
     FOR_EACH_ITEM (seed, seeds) {
         if ((*seed)->is_taken)
