@@ -57,27 +57,25 @@ static int32_t cell_of(const Choice *choice, const Claim *claim, float middle, f
                  last_##i = cell_of(choice, claim, (claim)->hoop.centre.axis, 1);                  \
          (i) <= last_##i; (i)++)
 
-static void enter_claim(Choice *choice, Claim *claim)
-{
-    FOR_EACH_CELL (y, choice, claim, y)
-        FOR_EACH_CELL (x, choice, claim, x)
-            if (APPEND(choice->host, choice->entries, (Entry){claim, choice->cells[y][x]}))
-                choice->cells[y][x] = choice->entries.count;
-}
-
-/* Lists the other claims that may touch this one or lie in it, and returns how many. */
+/*
+ * Lists the other claims that may touch this one or lie in it, and returns how many. Most are
+ * repeats, which leave the grid once they have lost their hits.
+ */
 static uint32_t find_near(Choice *choice, Claim *claim)
 {
-    const Entry *entries = choice->entries.items;
     uint32_t count = 0;
     claim->visit = ++choice->visits;
     FOR_EACH_CELL (y, choice, claim, y)
         FOR_EACH_CELL (x, choice, claim, x)
-            for (uint32_t at = choice->cells[y][x]; at; at = entries[at - 1].next) {
-                Claim *other = entries[at - 1].claim;
-                if (other->visit != claim->visit)
-                    choice->near[count++] = other;
-                other->visit = claim->visit;
+            for (uint32_t *link = &choice->cells[y][x]; *link;) {
+                Entry *entry = &choice->entries.items[*link - 1];
+                if (entry->claim->visit != claim->visit)
+                    choice->near[count++] = entry->claim;
+                entry->claim->visit = claim->visit;
+                if (entry->claim->hits)
+                    link = &entry->next;
+                else
+                    *link = entry->next;
             }
     return count;
 }
@@ -256,7 +254,10 @@ bool choose_circles(Workspace *host, const Image *scene, Rims rims, uint32_t fre
     if (!SORT(host, choice->claims, compare_claims))
         return false;
     FOR_EACH_CLAIM (claim, choice)
-        enter_claim(choice, claim);
+        FOR_EACH_CELL (y, choice, claim, y)
+            FOR_EACH_CELL (x, choice, claim, x)
+                if (APPEND(host, choice->entries, (Entry){claim, choice->cells[y][x]}))
+                    choice->cells[y][x] = choice->entries.count;
     /* Each round that gains a circle may let others pass in the next. */
     for (bool gains = true; gains;) {
         gains = false;
