@@ -41,7 +41,7 @@ typedef struct Hoop {
     float strength; /* the mean length of its edge's gradient */
     float scatter;  /* the root mean square of its edge's offsets. A miss counts as a pixel. */
     int32_t level;
-    int32_t sign; /* 1 if the outside is lighter, or -1 */
+    int32_t sign; /* 1 if the outside is lighter, -1 if it is darker, or 0 for either */
 } Hoop;
 
 /* The counts of a whole search. */
@@ -62,10 +62,9 @@ typedef struct CentreVote {
     Tally *tally;
 } CentreVote;
 
-/* The low 16 bits of a cell count votes for dark circles, and the high for light ones. */
-typedef struct TileVotes {
-    int32_t cells[OCTAVE_RADII][TILE_SIDE * TILE_SIDE];
-} TileVotes;
+/* By radius, row and column. The low 16 bits count votes for dark circles, and the high for light.
+ */
+typedef int32_t TileVotes[OCTAVE_RADII * TILE_SIDE * TILE_SIDE];
 
 /* The step to the next octave's first is half as long again as those within one. */
 PORTABLE float radius_in_cells(int32_t number)
@@ -74,7 +73,7 @@ PORTABLE float radius_in_cells(int32_t number)
 }
 
 /* The voter is at `place` among the tile's cells. */
-PORTABLE void cast_votes(Vec2f place, Voter voter, TileVotes *votes)
+PORTABLE void cast_votes(Vec2f place, Voter voter, TileVotes votes)
 {
     float beyond = GREATER(fabsf(place.x - TILE_SIDE / 2.0F), fabsf(place.y - TILE_SIDE / 2.0F));
     if (beyond > TILE_SIDE / 2.0F + radius_in_cells(OCTAVE_RADII - 1))
@@ -89,16 +88,15 @@ PORTABLE void cast_votes(Vec2f place, Voter voter, TileVotes *votes)
     }
     for (int32_t i = 0; i < 2 * OCTAVE_RADII; i++)
         if (cells[i] >= 0)
-            counter_add(&votes->cells[i / 2][cells[i]], 1 << i % 2 * 16);
+            counter_add(&votes[i / 2 * TILE_SIDE * TILE_SIDE + cells[i]], 1 << i % 2 * 16);
 }
 
 /* The tile's first cell begins at `corner`, in the level's pixels. Returns how many edges voted. */
 PORTABLE int64_t gather_votes(const Patches *edges, const Octave *octave, Vec2f corner,
-                              TileVotes *votes)
+                              TileVotes votes)
 {
     const Level *level = &edges->levels[octave->level];
     float cell = (float)octave->cell;
-    float scale = 1 / (PLACE_UNIT * cell);
     float before = (radius_in_cells(OCTAVE_RADII - 1) * cell + 1) / PATCH_SIDE;
     float after = before + TILE_SIDE * cell / PATCH_SIDE;
     int32_t left = clamp_index((int32_t)(corner.x / PATCH_SIDE - before), level->columns);
@@ -110,12 +108,12 @@ PORTABLE int64_t gather_votes(const Patches *edges, const Octave *octave, Vec2f 
         int32_t column = left + (int32_t)i % wide;
         int32_t row = top + (int32_t)i / wide;
         size_t patch = level->first_patch + row * level->columns + column;
-        Vec2f from = {((float)(column * PATCH_SIDE - 1) - corner.x) / cell,
-                      ((float)(row * PATCH_SIDE - 1) - corner.y) / cell};
+        Vec2f from =
+            scaled(moved(corner, -PATCH_SIDE, vec2f((float)column, (float)row)), -1 / cell);
         const Voter *voters = &edges->voters[patch * (size_t)PATCH_PIXELS];
         int32_t count = edges->counts[patch];
         for (int32_t k = 0; k < count; k++)
-            cast_votes(moved(from, scale, vec2f(voters[k].x, voters[k].y)), voters[k], votes);
+            cast_votes(moved(from, 1 / cell, vec2f(voters[k].x, voters[k].y)), voters[k], votes);
         voted += count;
     }
     team_add(&voted, 1);
@@ -131,66 +129,57 @@ PORTABLE uint32_t votes_around(const int32_t *cell, int32_t reach)
     return sum;
 }
 
-PORTABLE int32_t votes_of_sign(uint32_t both, bool is_light)
-{
-    return (int32_t)(is_light ? both >> 16 : both & UINT16_MAX);
-}
-
 /* In half votes. Those of the other sign count half, since a circle may lie on light and dark. */
 PORTABLE int32_t votes_for(uint32_t both, bool is_light)
 {
-    return 2 * votes_of_sign(both, is_light) + votes_of_sign(both, !is_light);
+    return (int32_t)((both >> 16 << is_light) + ((both & UINT16_MAX) << !is_light));
 }
 
 /*
  * Whether the nine cells around one have enough votes above the sixteen around them, and more than
  * the nine around any neighbour. More is taken off than even clutter puts there, so that a line's
- * votes cancel.
+ * votes cancel. At least a third of the votes have the peak's sign.
  */
 PORTABLE bool is_peak(const int32_t *cell, bool is_light, int32_t least, Vec2f *centroid)
 {
     uint32_t both = votes_around(cell, 1);
     int32_t votes = votes_for(both, is_light);
-    int32_t around = votes_for(votes_around(cell, TILE_MARGIN) - both, is_light);
-    if (2 * votes_of_sign(both, is_light) < votes_of_sign(both, !is_light) ||
-        (float)votes - PASSING_SHARE * (float)around < (float)least)
+    if (5 * votes < 4 * votes_for(both, !is_light))
         return false;
-    Vec2f sum = {0, 0};
-    for (int32_t dy = -1; dy <= 1; dy++)
-        for (int32_t dx = -1; dx <= 1; dx++) {
-            const int32_t *other = cell + (dy * TILE_SIDE + dx);
-            if (votes_for(votes_around(other, 1), is_light) + (other < cell) > votes)
-                return false;
-            sum = moved(sum, (float)votes_for(*other, is_light), vec2f((float)dx, (float)dy));
-        }
-    *centroid = scaled(sum, 1 / (float)votes);
-    return true;
+    int32_t around = votes_for(votes_around(cell, TILE_MARGIN) - both, is_light);
+    bool is = (float)votes - PASSING_SHARE * (float)around >= (float)least;
+    for (int32_t i = 0; is && i < 9; i++) {
+        int32_t dx = i % 3 - 1;
+        int32_t dy = i / 3 - 1;
+        const int32_t *other = cell + (dy * TILE_SIDE + dx);
+        is = votes_for(votes_around(other, 1), is_light) + (other < cell) <= votes;
+        *centroid = moved(*centroid, (float)votes_for(*other, is_light) / (float)votes,
+                          vec2f((float)dx, (float)dy));
+    }
+    return is;
 }
 
 PORTABLE void list_peaks_in_row(const CentreVote *vote, const Octave *octave, Vec2f corner,
-                                const TileVotes *votes, int32_t number, int32_t y)
+                                const TileVotes votes, int32_t number, int32_t y)
 {
     float cell = (float)octave->cell;
     float radius = radius_in_cells(number) * cell;
     float least_edge = PASSING_SHARE * vote->least_share * (float)RADIANS_PER_TURN * radius;
     int32_t least = 2 * GREATER((int32_t)least_edge, MIN_VOTES);
-    const int32_t *row = &votes->cells[number][(size_t)y * TILE_SIDE];
-    /* Most rows have no cell with enough votes, which a vectorized loop shows quickly. */
-    int32_t most[TILE_CELLS];
-    int32_t most_of_all = 0;
-    for (int32_t i = 0; i < TILE_CELLS; i++) {
-        uint32_t both = votes_around(row + TILE_MARGIN + i, 1);
-        most[i] = GREATER(votes_for(both, false), votes_for(both, true));
-        most_of_all = GREATER(most_of_all, most[i]);
+    const int32_t *row = &votes[(size_t)(number * TILE_SIDE + y) * TILE_SIDE];
+    /* Few cells have enough votes, which a vectorized loop shows quickly. */
+    uint64_t rich = 0;
+    for (int64_t x = TILE_MARGIN; x < TILE_SIDE - TILE_MARGIN; x++) {
+        uint32_t both = votes_around(row + x, 1);
+        rich |= (uint64_t)(GREATER(votes_for(both, false), votes_for(both, true)) >= least) << x;
     }
-    for (int32_t x = TILE_MARGIN; most_of_all >= least && x < TILE_SIDE - TILE_MARGIN; x++)
-        for (int32_t sign = -1; sign <= 1 && most[x - TILE_MARGIN] >= least; sign += 2) {
-            Vec2f centroid;
-            if (!is_peak(row + x, sign < 0, least, &centroid))
+    for (int32_t x = 0; rich >> x; x++)
+        for (int32_t sign = -1; sign <= 1 && rich >> x & 1; sign += 2) {
+            Vec2f at = {(float)x + 0.5F, (float)y + 0.5F};
+            if (!is_peak(row + x, sign < 0, least, &at))
                 continue;
-            Vec2f centre =
-                moved(corner, cell, moved(centroid, 1, vec2f((float)x + 0.5F, (float)y + 0.5F)));
-            Hoop peak = {centre, radius, GREATER(cell, SLACK), 0, 0, 0, octave->level, sign};
+            Hoop peak = {moved(corner, cell, at), radius, GREATER(cell, SLACK), 0, 0, 0,
+                         octave->level,           sign};
             uint32_t place = atomic_add32(&vote->tally->peaks, 1);
             if (place < vote->room)
                 vote->peaks[place] = peak;
@@ -208,16 +197,15 @@ PORTABLE void vote_for_centres(const CentreVote *vote, size_t index)
     int32_t left = tile % octave->columns * TILE_CELLS - TILE_MARGIN - OUTER_CELLS;
     int32_t top = tile / octave->columns * TILE_CELLS - TILE_MARGIN - OUTER_CELLS;
     Vec2f corner = {(float)(left * octave->cell), (float)(top * octave->cell)};
-    for (int32_t number = 0; number < OCTAVE_RADII; number++)
-        FOR_EACH_IN_TEAM (cell, TILE_SIDE * TILE_SIDE)
-            votes.cells[number][cell] = 0;
+    FOR_EACH_IN_TEAM (cell, OCTAVE_RADII * TILE_SIDE * TILE_SIDE)
+        votes[cell] = 0;
     team_wait();
-    int64_t voted = gather_votes(&vote->edges, octave, corner, &votes);
+    int64_t voted = gather_votes(&vote->edges, octave, corner, votes);
     if (voted < MIN_VOTES)
         return;
     if (leads_team())
         atomic_add64(&vote->tally->votes, voted * 2 * OCTAVE_RADII);
     FOR_EACH_IN_TEAM (i, OCTAVE_RADII * TILE_CELLS)
-        list_peaks_in_row(vote, octave, corner, &votes, (int32_t)i / TILE_CELLS,
+        list_peaks_in_row(vote, octave, corner, votes, (int32_t)i / TILE_CELLS,
                           (int32_t)i % TILE_CELLS + TILE_MARGIN);
 }
