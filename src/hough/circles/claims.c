@@ -62,7 +62,8 @@ Claim claim_of(const Rim *rim)
 /*
  * The tolerance is there for a whole circle that is a little out of round. It also fits half a
  * circle to the end of any oval or bar, or to chance hits in a texture. So the fewer hits a rim
- * has, the rounder it has to be, and each miss cancels a hit that is not exact.
+ * has, the rounder it has to be, and each miss cancels a hit that is not exact. The exact hits that
+ * a texture would give by chance do not count either.
  */
 double claim_score(const Claim *claim, bool is_expected)
 {
@@ -70,8 +71,11 @@ double claim_score(const Claim *claim, bool is_expected)
     double misses = SECTORS - count_long_bits(claim->hidden) - hits;
     double share = hits / (hits + misses * (is_expected && claim->is_adjacent ? PACKED_MISS : 1));
     double exact = (double)count_long_bits(claim->hits & claim->rim->sets[EXACT]) / SECTORS;
-    return is_expected ? share - EXPECTED_ROUGHNESS * claim->rim->roughness
-                       : fmin(share - claim->rim->roughness, fmax(exact, 2 * share - 1));
+    double roughness = claim->rim->roughness;
+    if (is_expected)
+        return share - EXPECTED_ROUGHNESS * roughness;
+    double luck = EXACT_SHARE * fmin(claim->rim->chances[0], 1);
+    return fmin(share - roughness, fmax((exact - luck) / (1 - luck), 2 * share - 1 - roughness));
 }
 
 void meet_claim(Claim *claim, const Claim *kept)
