@@ -19,9 +19,6 @@
 /* A band is at most so much denser than the background, so that a few strays cannot widen it. */
 #define MOST_ODDS 50
 
-/* The mean distance over the deviation, midway between those of normal and of even scatter. */
-#define FLAT_RATIO ((sqrt(M_2_PI) + sqrt(3) / 2) / 2)
-
 #define CORE_WIDTHS 0.6                     /* in which a faint band is most significant */
 #define EDGE_WIDTHS ((CORE_WIDTHS + 1) / 2) /* midway from there to its width */
 #define MOST_LOBES 4     /* of an imperfect circle. A polygon that is as round has 7 or more. */
@@ -110,17 +107,19 @@ static double imbalance_of(const double sides[2])
 }
 
 /* How many times denser the band is at a mark than all else. */
-static double odds_of(const Fitter *fitter, const Band *band, const NearMark *mark)
+static double odds_of(const Fitter *fitter, const Band *band, const NearMark *mark, double most)
 {
-    return density_at(band, mark->offset) / (band->background + fitter->claims[mark->mark].density);
+    double background = fmax(band->background, density_at(band, 0) / most);
+    return density_at(band, mark->offset) / (background + fitter->claims[mark->mark].density);
 }
 
 /*
  * Narrows a sample to the run of marks that makes the band likeliest, by Kadane's algorithm. Each
  * mark gains the logarithm of the densities' ratio, and each mean spacing of length loses 1.
  */
-static void choose_run(const Fitter *fitter, Band *band, Sample *sample)
+static void choose_run(const Fitter *fitter, Stage stage, Band *band, Sample *sample)
 {
+    double most_odds = stage == LAST_FIT ? INFINITY : MOST_ODDS;
     double rate = band->count / sample->stride / length_of(&band->strip);
     double best = 0;
     double sum = 0;
@@ -131,7 +130,7 @@ static void choose_run(const Fitter *fitter, Band *band, Sample *sample)
             sum = 0;
             first = i;
         }
-        sum += log(1 + odds_of(fitter, band, &all.marks[i]));
+        sum += log(1 + odds_of(fitter, band, &all.marks[i], most_odds));
         if (sum > best) {
             best = sum;
             band->gain = sum * all.stride;
@@ -154,7 +153,7 @@ static bool fit_curve(const Fitter *fitter, const Band *band, const Sample *run,
         Vec2d at = fitter->cloud->marks.items[near->mark].at;
         double x = along_axis(&frame, at) / unit;
         double y = -across_axis(&frame, at) / unit;
-        double odds = odds_of(fitter, band, near);
+        double odds = odds_of(fitter, band, near, MOST_ODDS);
         near->weight = (float)(odds / (1 + odds));
         double square = is_circular(curve) ? x * x + y * y : 0;
         double bend = is_circular(curve) ? square * unit / (2 * curve->radius) : 0;
@@ -209,7 +208,7 @@ static bool fit_strip(const Fitter *fitter, const Sample *run, Band *band)
     return true;
 }
 
-static bool fit_once(const Fitter *fitter, Band *band, Sample *run)
+static bool fit_once(const Fitter *fitter, Stage stage, Band *band, Sample *run)
 {
     const Strip *strip = &band->strip;
     Strip around = strip_resized(strip, FLANK_WIDTHS * strip->width, length_of(strip));
@@ -221,9 +220,8 @@ static bool fit_once(const Fitter *fitter, Band *band, Sample *run)
     if (inside < by_chance + 2 * sqrt(by_chance) + freedoms_of(&strip->curve) - 1)
         return false;
     band->count = (inside - by_chance) * run->stride;
-    band->background = fmax(by_chance * run->stride / (2 * strip->width * length_of(strip)),
-                            density_at(band, 0) / MOST_ODDS);
-    choose_run(fitter, band, run);
+    band->background = by_chance * run->stride / (2 * strip->width * length_of(strip));
+    choose_run(fitter, stage, band, run);
     return fit_strip(fitter, run, band);
 }
 
@@ -238,16 +236,18 @@ static bool is_slender(const Strip *strip, double length)
  * each fit, so only a band that wavers needs more of them than a float has bits. It is judged once
  * it has had two fits to grow in.
  */
-static bool converge(const Fitter *fitter, Band *band, Sample *run)
+static bool converge(const Fitter *fitter, Stage stage, Band *band, Sample *run)
 {
     const Strip *strip = &band->strip;
     for (int fits = 1; is_running(fitter->cloud->host); fits++) {
         Strip before = *strip;
-        if (!fit_once(fitter, band, run) || (fits > 1 && !is_slender(strip, 2 * length_of(strip))))
+        if (!fit_once(fitter, stage, band, run) ||
+            (fits > 1 && !is_slender(strip, 2 * length_of(strip))))
             return false;
         double change = fmax(fabs(strip->width / before.width - 1),
                              fabs(length_of(strip) / length_of(&before) - 1));
-        if (fits >= FLT_MANT_DIG || change < 1 / (2 * sqrt(SAMPLE_SIZE)))
+        if (fits >= (stage == ROUGH_FIT ? MAX_FITS / 2 : FLT_MANT_DIG) ||
+            change < 1 / (2 * sqrt(SAMPLE_SIZE)))
             return true;
     }
     return false;
@@ -264,55 +264,47 @@ static double holes_in(const Sample *run, double spacing, double least)
     return holes;
 }
 
-/* The sum of squares that a line's bow or S explains, or a circle's first few harmonics. */
-static double smooth_squares(const Sample *run, const Strip *strip)
-{
-    double radius = strip->curve.radius;
-    Vec2d sums[MOST_LOBES] = {0};
-    for (const NearMark *near = run->marks; near < run->marks + run->inner; near++)
-        if (radius > 0) {
-            Vec2f turn = direction_of((float)(near->position / (RADIANS_PER_TURN * radius)));
-            Vec2d wave = planar(M_SQRT2 * near->offset, 0);
-            for (int k = 0; k < MOST_LOBES; k++)
-                sums[k] = planar_plus(sums[k], wave = planar_times(wave, planar(turn.x, turn.y)));
-        } else {
-            /* Legendre's second and third polynomials, each scaled to a mean square of 1. */
-            double t = 2 * (near->position - strip->from) / length_of(strip) - 1;
-            sums[0].x += near->offset * sqrt(5) * (3 * t * t - 1) / 2;
-            sums[0].y += near->offset * sqrt(7) * (5 * t * t - 3) * t / 2;
-        }
-    double squares = 0;
-    for (int k = 0; k < MOST_LOBES; k++)
-        squares += planar_dot(sums[k], sums[k]);
-    return squares / run->inner;
-}
-
-/* Von Neumann's ratio of steps to offsets shows any drift. A smooth one shows in fewer marks. */
+/*
+ * Von Neumann's ratio of steps to offsets shows any drift. A smooth one shows in fewer marks, by
+ * the first few harmonics of the band's length.
+ */
 static void measure_drift(const Cloud *cloud, const Sample *run, Band *band)
 {
     double squares = 0;
     double steps = 0;
-    double distances = 0;
+    Vec2d harmonics[MOST_LOBES] = {0};
     for (uint32_t i = 0; i < run->inner; i++) {
-        double step = run->marks[i].offset - run->marks[i ? i - 1 : 1].offset;
-        squares += run->marks[i].offset * run->marks[i].offset;
-        steps += step * step;
-        distances += fabs(run->marks[i].offset);
+        const NearMark *near = &run->marks[i];
+        squares += near->offset * near->offset;
+        steps += pow(near->offset - run->marks[i ? i - 1 : 1].offset, 2);
+        Vec2d turn = widened(direction_of((float)(near->position / length_of(&band->strip))));
+        Vec2d wave = planar(near->offset, 0);
+        for (int k = 0; k < MOST_LOBES; k++)
+            harmonics[k] = planar_plus(harmonics[k], wave = planar_times(wave, turn));
     }
-    /* Among a few marks the ratio is uncertain, so it must be higher. */
-    band->is_flat =
-        distances > FLAT_RATIO * sqrt(squares * run->inner) + sqrt(squares) / DEVIATIONS;
     band->drift = band->smooth = 0;
     /* Rounding makes a staircase of an exact curve, with up to this much scatter. */
     if (sqrt(8 * squares / run->inner) < cloud->rounding + cloud->resolution)
         return;
+    double rest = 0;
+    for (const NearMark *near = run->marks; near < run->marks + run->inner; near++) {
+        Vec2d turn = widened(direction_of((float)(near->position / length_of(&band->strip))));
+        Vec2d wave = planar(2.0 / run->inner, 0);
+        double miss = near->offset;
+        for (int k = 0; k < MOST_LOBES; k++)
+            miss -= planar_dot(harmonics[k], wave = planar_times(wave, turn));
+        rest += miss * miss;
+    }
     double free = run->inner - freedoms_of(&band->strip.curve) - 1;
+    double smooth = 1 - fmax(rest / squares, 1.0 / run->inner);
+    if (is_meaningful(
+            significance_of(2 * MOST_LOBES, fmax(free - 2 * MOST_LOBES, 0) * log(1 - smooth) / 2)))
+        band->smooth = smooth;
+    /* A scene has many lines, and one that is lost to a chance drift has nothing in its place. */
+    double log_tests = is_circular(&band->strip.curve) ? 0 : log(cloud->marks.count);
     double drift = fmax(1 - steps / squares / 2, 0);
-    double smooth = fmin(smooth_squares(run, &band->strip) / squares, 1 - 1.0 / run->inner);
-    double log_tests = is_circular(&band->strip.curve) ? 2 * MOST_LOBES : 1;
-    band->smooth =
-        is_meaningful(significance_of(log_tests, free * log(1 - smooth) / 2)) ? smooth : 0;
-    band->drift = fmax(is_meaningful(free * drift * drift / 2) ? drift : 0, band->smooth);
+    bool drifts = is_meaningful(significance_of(log_tests, -free * drift * drift / 2));
+    band->drift = fmax(drifts ? drift : 0, band->smooth);
 }
 
 /* Whether a settled band is only clumps, or is out of shape. It leaves its own marks in the run. */
@@ -346,7 +338,7 @@ static bool is_misshapen(const Fitter *fitter, Sample *run, Band *band)
  * the best of the windows, each twice as wide as the last, up to the band's length.
  */
 static double evidence_within(const Fitter *fitter, const Band *band, double within, double share,
-                              uint32_t stride)
+                              uint32_t stride, bool counts_taken)
 {
     Strip strip = strip_resized(&band->strip, within, 0);
     /* Rounding moves a mark by up to half a step, so the band counts as that much wider. */
@@ -364,6 +356,8 @@ static double evidence_within(const Fitter *fitter, const Band *band, double wit
         if (reach > window.width) {
             window.width = fmin(FLANK_WIDTHS * reach, widest);
             sample = take_sample(fitter, &band->strip, window, stride, UINT32_MAX);
+            for (uint32_t i = 0; counts_taken && i < sample.count; i++)
+                sample.marks[i].is_taken = false;
         }
         /* Where the points end, a window is empty for that reason alone. So the fuller side stands
          * for both, and a narrower window for a wider one, less the error of counting. */
@@ -410,11 +404,15 @@ static void weigh_evidence(const Fitter *fitter, const Sample *run, Band *band)
     }
     double share = fmin(1 / clumping_of(run, &band->strip), places / run->inner);
     /* Among many outliers, a band's core stands out more than the whole of it. */
-    band->evidence =
-        fmax(evidence_within(fitter, band, farthest, share, run->stride),
-             evidence_within(fitter, band, CORE_WIDTHS * band->strip.width, share, run->stride));
+    band->evidence = fmax(
+        evidence_within(fitter, band, farthest, share, run->stride, false),
+        evidence_within(fitter, band, CORE_WIDTHS * band->strip.width, share, run->stride, false));
     band->needed = log_choose(cloud->marks.count, freedoms_of(&band->strip.curve)) + log(VARIANTS) +
                    LEAST_SIGNIFICANCE;
+    /* A mark at a corner or a crossing is on both curves, so all count for one that has a case. */
+    if (band->evidence < band->needed && 3 * band->evidence > band->needed)
+        band->evidence =
+            fmax(band->evidence, evidence_within(fitter, band, farthest, share, run->stride, true));
     /* The marks that were not sampled count only once the sample has made the case. */
     if (band->evidence > band->needed)
         band->evidence *= run->stride;
@@ -422,11 +420,23 @@ static void weigh_evidence(const Fitter *fitter, const Sample *run, Band *band)
     band->evidence = fmin(band->evidence, 2 * band->gain);
 }
 
-bool band_fit(const Fitter *fitter, Band *band)
+bool band_fit(const Fitter *fitter, Stage stage, Band *band)
 {
     Sample run = {.stride = 1};
-    if (!converge(fitter, band, &run) || is_misshapen(fitter, &run, band))
+    if (!converge(fitter, stage, band, &run))
         return false;
+    if (is_misshapen(fitter, &run, band)) {
+        /* An arc that is too flat may be a line that no other seed has found. */
+        Strip *strip = &band->strip;
+        if (length_of(strip) > strip->curve.radius / 2)
+            return false;
+        double middle = (strip->from + strip->to) / 2;
+        *strip = (Strip){{tangent_of(&strip->curve, middle), 0},
+                         strip->width,
+                         strip->from - middle,
+                         strip->to - middle};
+        return band_fit(fitter, stage, band);
+    }
     weigh_evidence(fitter, &run, band);
     return true;
 }
@@ -448,11 +458,34 @@ void band_claim(const Fitter *fitter, const Band *band, int sign)
     Strip reach = reach_of(band);
     uint32_t count = cloud_gather(fitter->cloud, &reach, 1, UINT32_MAX, fitter->near);
     for (const NearMark *near = fitter->near; near < fitter->near + count; near++) {
+        /* Real errors have longer tails than normal ones, and no other band should grow by them. */
+        double density =
+            density_at(band, fmin(fabs(near->offset), EDGE_WIDTHS * band->strip.width));
         Claim *claim = &fitter->claims[near->mark];
         claim->bands += sign;
-        claim->density =
-            claim->bands > 0 ? fmax(claim->density + sign * density_at(band, near->offset), 0) : 0;
+        claim->names += sign * band->name;
+        claim->density = claim->bands > 0 ? fmax(claim->density + sign * density, 0) : 0;
     }
+}
+
+double band_worth(const Fitter *fitter, const Band *band, double background)
+{
+    Strip reach = reach_of(band);
+    uint32_t count = cloud_gather(fitter->cloud, &reach, 1, UINT32_MAX, fitter->near);
+    /*
+     * An imperfect line is credited with the scatter that its waves explain. Short arcs follow an
+     * imperfect circle closer than its few waves do, so it gets that credit once for each of them.
+     */
+    double waves = is_imperfect(band) ? -log(1 - band->smooth) / 2 : 0;
+    double credit = is_circular(&reach.curve) ? MOST_LOBES * waves : waves;
+    /* The band's own description is the choice of the marks that fix it. */
+    double worth = -log_choose(fitter->cloud->marks.count, freedoms_of(&reach.curve));
+    for (const NearMark *near = fitter->near; near < fitter->near + count; near++) {
+        double odds = density_at(band, near->offset) / background;
+        double unclaimed = background / (background + fitter->claims[near->mark].density);
+        worth += unclaimed * (log(1 + odds) + odds / (1 + odds) * (credit - 1));
+    }
+    return worth;
 }
 
 double band_share_of_circle(const Fitter *fitter, const Band *band)

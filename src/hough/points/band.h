@@ -24,13 +24,15 @@ typedef struct Band {
     double needed;     /* the evidence at which it is meaningful */
     double drift;      /* the share of its marks' variance that follows their position along it */
     double smooth;     /* the part of that which is a slight bow, or a few slight lobes */
-    bool is_flat; /* its marks are no denser near its curve, as those of close curves are not */
+    uint32_t name;     /* 1 + its place in the search's list while it is chosen, or else 0 */
+    struct Band *next; /* of those that were looked up together */
 } Band;
 
-/* What the accepted bands say of a mark. */
+/* What the chosen bands say of a mark. */
 typedef struct Claim {
     double density; /* of their marks, where it is */
     uint32_t bands; /* that reach it */
+    uint32_t names; /* their sum, which is the name of a band that has the mark to itself */
 } Claim;
 
 typedef struct Fitter {
@@ -40,14 +42,23 @@ typedef struct Fitter {
     NearMark *near; /* room for every mark, and for sorting a sample */
 } Fitter;
 
+/*
+ * A rough fit stops early, before it can creep round a corner that no band claims yet. A last one
+ * may reach for far marks, because all that belong to other curves are claimed by then.
+ */
+typedef enum Stage { ROUGH_FIT, FULL_FIT, LAST_FIT } Stage;
+
 /* Fits a band, starting from its strip. False if its marks form no line or circle. */
-bool band_fit(const Fitter *fitter, Band *band);
+bool band_fit(const Fitter *fitter, Stage stage, Band *band);
 
 /* Fits the curve to all the marks between its ends, where band_fit takes a sample. */
 void band_polish(const Fitter *fitter, Band *band);
 
 /* Adds a band to its marks' claims if the sign is 1, and takes it out again if it is -1. */
 void band_claim(const Fitter *fitter, const Band *band, int sign);
+
+/* How much shorter the unclaimed marks' description is with a band than as such a background. */
+double band_worth(const Fitter *fitter, const Band *band, double background);
 
 /* The share of a circle that is not holes. */
 double band_share_of_circle(const Fitter *fitter, const Band *band);
@@ -56,6 +67,19 @@ static inline double slight_drift(const Strip *strip)
 {
     return is_circular(&strip->curve) ? SLIGHT_FOR_CIRCLE * strip->curve.radius
                                       : SLIGHT_FOR_LINE * length_of(strip);
+}
+
+/* It drifts, and not as an imperfect curve does. */
+static inline bool is_doubtful(const Band *band)
+{
+    return band->drift > 2 * band->smooth;
+}
+
+/* It is one curve that is slightly out of shape. A part of a circle cannot show that. */
+static inline bool is_imperfect(const Band *band)
+{
+    return band->smooth > SLIGHT_SHARE && !is_doubtful(band) &&
+           length_of(&band->strip) > 5 * band->strip.curve.radius;
 }
 
 /* A line's score, which is a half where it becomes meaningful. */

@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
+#include "common/morton.h"
 #include "engine/cpu.h"
 #include "hough/points/lattice.h"
 
@@ -30,16 +31,9 @@ static void choose_frame(Points points, const uint32_t *distinct, uint32_t count
 }
 
 /* The arctangent makes room for marks however far, and bends the frame itself only slightly. */
-static uint64_t morton_key(Vec2d at)
+static uint32_t cell_of(double coordinate)
 {
-    uint64_t key = 0;
-    for (int axis = 0; axis < 2; axis++) {
-        double share = atan((axis ? at.y : at.x) / 2) / M_PI + 0.5;
-        uint64_t cell = (uint64_t)(share * UINT32_MAX);
-        for (int bit = 0; bit < WORD_BITS; bit++)
-            key |= (cell >> bit & 1) << (2 * bit + axis);
-    }
-    return key;
+    return (uint32_t)((atan(coordinate / 2) / M_PI + 0.5) * UINT32_MAX);
 }
 
 static Disc around_both(Disc a, Disc b)
@@ -89,7 +83,7 @@ bool cloud_build(Workspace *host, Points points, Cloud *cloud)
             return false;
         Vec2d at = mark_of_point(&points.items[order[i]], cloud->origin, cloud->unit).at;
         if (fmax(fabs(at.x), fabs(at.y)) < 1 / PRECISION) {
-            keys[count] = morton_key(at);
+            keys[count] = morton_key(cell_of(at.x), cell_of(at.y));
             order[count++] = order[i];
         }
     }

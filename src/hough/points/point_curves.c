@@ -3,34 +3,28 @@
  * sought, or a circle's points would make lines and a polygon's a circle.
  *
  * In each round the device proposes seeds among the marks that no band claims, and the host fits a
- * band to each (band.c). The meaningful bands are the round's candidates. Each in turn is fitted
- * again, and if it is still meaningful it is accepted and claims its marks. Then every accepted
- * band is fitted given all the others, which settles who has the marks at corners and crossings.
- * The search ends with a round that explains no more marks.
+ * band to each (band.c). Of those and the last round's, it chooses the set that describes the marks
+ * most briefly. Then every chosen band is fitted given all the others, which settles who has the
+ * marks at corners and crossings, and stays only if it is meaningful. The search ends with a round
+ * that explains no more marks.
  *
- * Evidence would be a poor order for the candidates, because blends hold the most marks: one wide
- * band over two close lines, or a circle through a hexagon. The order is that of the greedy set
- * cover instead, by the cost of describing each mark. That is the logarithm of the area it has,
- * and a share of the cost of the curve itself. That would favour a curve's luckiest pieces, so
- * those are dropped first.
+ * The choice is a local search. Bands come up in the order of the greedy set cover, by the cost of
+ * describing each mark, so parts come before their blends: two close lines before one wide band,
+ * and a hexagon's sides before a circle. But a curve's luckiest pieces come before the curve too.
+ * So each band is weighed both beside the chosen ones that lie along it and instead of them.
  */
 #include "hough/line_fit.h"
 #include "hough/points/seeds.h"
 
 #define LEAST_LINE_SCORE 0.3 /* below it, nearly any few points are a line */
-#define BLEND_WIDTHS 2.7 /* times its parts' width: two curves 5 deviations apart give so much */
-#define LUCKY_SHARE 0.2  /* of a curve's marks, at most, are by luck in a far narrower row */
 
 /* A quarter of a circle, as in a picture. With less, a piece of any curve is one. */
 #define LEAST_CIRCLE_SHARE (PASSING_SHARE * DEFAULT_CURVE_SCORE / 2)
-
-typedef LIST(Band) Bands;
 
 /* What a round's fits have shown of a mark. */
 typedef struct MarkNote {
     float tried[2];  /* the least width of a fit that has covered it, for lines and for circles */
     float narrowest; /* the least width of a strong candidate that has it, which seeds must beat */
-    uint32_t owner;  /* 1 + the number of the last band that was kept and has it, or 0 */
 } MarkNote;
 
 typedef struct CurveSearch {
@@ -41,8 +35,7 @@ typedef struct CurveSearch {
     Fitter fitter;
     MarkNote *notes;
     Seeds seeds;
-    Bands candidates;
-    Bands accepted;
+    LIST(Band) bands; /* One that lost a contest or failed a fit is spent, and has a count of 0. */
     double explained; /* the most marks that any round has left in bands */
 } CurveSearch;
 
@@ -52,24 +45,13 @@ static uint32_t gather(const CurveSearch *search, Strip strip)
     return cloud_gather(&search->cloud, &strip, 1, UINT32_MAX, search->fitter.near);
 }
 
-static bool holds(const CurveSearch *search, Band *band)
+/* A rough fit needs less evidence, since curves that are not yet claimed look like background. */
+static bool holds(const CurveSearch *search, Stage stage, Band *band)
 {
     search->detections->candidates++;
-    return band_fit(&search->fitter, band) &&
-           (is_circular(&band->strip.curve) ? band->evidence >= band->needed
-                                            : band_confidence(band) >= search->least_confidence);
-}
-
-/* It drifts, and not as an imperfect curve does. */
-static bool is_doubtful(const Band *band)
-{
-    return band->drift > 2 * band->smooth;
-}
-
-/* It is one curve that is slightly out of shape, however well its pieces fit. */
-static bool is_imperfect(const Band *band)
-{
-    return band->smooth > SLIGHT_SHARE && !is_doubtful(band) && !is_short_arc(&band->strip);
+    double least = is_circular(&band->strip.curve) ? DEFAULT_CURVE_SCORE : search->least_confidence;
+    return band_fit(&search->fitter, stage, band) &&
+           band_confidence(band) >= (stage == ROUGH_FIT ? LEAST_LINE_SCORE : least);
 }
 
 /* Unless it is much narrower, a seed would only repeat an earlier fit, or lose to a candidate. */
@@ -86,55 +68,36 @@ static bool is_repeat(const CurveSearch *search, const Seed *seed)
 }
 
 /* Fits a band from a strip, notes what that shows of its marks, and keeps it if it holds. */
-static bool try_strip(CurveSearch *search, Strip seed, Band *fitted)
+static bool try_strip(CurveSearch *search, Stage stage, Strip seed, Band *band)
 {
-    Band band = {.strip = seed};
-    bool is_candidate = holds(search, &band);
-    *fitted = band;
-    bool is_strong = is_candidate && band.evidence > 2 * band.needed;
-    bool is_whole = is_imperfect(&band) && is_circular(&band.strip.curve) &&
-                    length_of(&band.strip) > 5 * band.strip.curve.radius;
-    float tried = (float)fmax(seed.width, is_candidate ? band.strip.width / 2 : 0);
-    uint32_t count = gather(search, is_candidate ? band.strip : seed);
-    for (uint32_t i = 0; i < count; i++) {
+    *band = (Band){.strip = seed};
+    bool is_candidate = holds(search, stage, band);
+    bool is_strong = is_candidate && band->evidence > 2 * band->needed;
+    /* Seeds in a strong band are mostly its pieces. After the first round, few enough are left. */
+    bool is_whole = is_imperfect(band) && is_circular(&band->strip.curve);
+    bool shuts_out = is_strong && (is_whole || (band->drift == 0 && search->explained == 0));
+    float tried = (float)fmax(seed.width, is_candidate ? band->strip.width / 2 : 0);
+    for (uint32_t i = gather(search, is_candidate ? band->strip : seed); i-- > 0;) {
         MarkNote *note = &search->notes[search->fitter.near[i].mark];
         float *own = &note->tried[is_circular(&seed.curve)];
         *own = LESSER(*own, tried);
-        if (is_strong && (band.drift == 0 || is_whole))
-            note->narrowest = is_whole ? 0 : LESSER(note->narrowest, (float)band.strip.width);
+        if (shuts_out)
+            note->narrowest = is_whole ? 0 : LESSER(note->narrowest, (float)band->strip.width);
     }
     return is_running(search->spaces.host) &&
-           (!is_candidate || APPEND(search->spaces.host, search->candidates, band));
-}
-
-/* A flat band may be a blend of close curves. Of three, the outer ones have 3/2 of its variance. */
-static bool try_with_sides(CurveSearch *search, Strip seed, Band *band)
-{
-    if (!try_strip(search, seed, band))
-        return false;
-    for (int sign = -1; sign <= 1 && band->is_flat && band->evidence > band->needed; sign += 2) {
-        double out = sign * sqrt(3.0 / 2) * band->strip.width / DEVIATIONS;
-        Strip side = strip_resized(&band->strip, fabs(out) / DEVIATIONS, 0);
-        if (is_circular(&side.curve))
-            side.curve.radius += out;
-        else
-            side.curve.axis.centre = planar_plus(side.curve.axis.centre,
-                                                 planar_scaled(axis_normal(&side.curve.axis), out));
-        if (!try_strip(search, side, &(Band){.count = 0}))
-            return false;
-    }
-    return true;
+           (!is_candidate || APPEND(search->spaces.host, search->bands, *band));
 }
 
 /* A candidate may have settled on a piece of its curve, so a larger one is tried as well. */
 static bool try_seed(CurveSearch *search, Strip seed)
 {
     Band piece;
-    if (!try_with_sides(search, seed, &piece))
+    if (!try_strip(search, ROUGH_FIT, seed, &piece))
         return false;
     Strip whole = strip_resized(&piece.strip, 0, length_of(&piece.strip));
     whole.width = fmax(DEVIATIONS * slight_drift(&whole), 2 * piece.strip.width);
-    return 2 * piece.evidence <= piece.needed || try_with_sides(search, whole, &piece);
+    return 2 * piece.evidence <= piece.needed ||
+           try_strip(search, is_circular(&whole.curve) ? FULL_FIT : ROUGH_FIT, whole, &piece);
 }
 
 /* Each number that fixes the curve costs the logarithm of its length over its scatter. */
@@ -151,11 +114,6 @@ static int cheapest_first(const void *left, const void *right)
     return COMPARE(cost_per_mark(left), cost_per_mark(right));
 }
 
-static int narrowest_first(const void *left, const void *right)
-{
-    return COMPARE(((const Band *)left)->strip.width, ((const Band *)right)->strip.width);
-}
-
 static int largest_first(const void *left, const void *right)
 {
     return COMPARE(((const Band *)right)->count, ((const Band *)left)->count);
@@ -167,44 +125,26 @@ static Vec2d place_at_third(const Strip *strip, int third)
     return place_on(&strip->curve, strip->from + (strip->to - strip->from) * third / 3);
 }
 
-static bool lies_along(const Strip *strip, const Strip *other)
+static bool lies_along(const Band *band, const Band *other)
 {
-    for (int third = 0; third <= 3; third++) {
-        if (fabs(offset_from(&other->curve, place_at_third(strip, third))) >
-            TAIL_WIDTHS * fmax(strip->width, other->width))
+    for (int third = 0; third <= 3; third++)
+        if (fabs(offset_from(&other->strip.curve, place_at_third(&band->strip, third))) >
+            TAIL_WIDTHS * fmax(band->strip.width, other->strip.width))
             return false;
-    }
     return true;
 }
 
-/* A candidate is a piece of a larger one that it lies along, unless that may be a blend. */
-static bool is_piece(const Band *piece, const Band *whole)
+/* Whether a band is more of another: beyond a gap, or in the tails of its scatter. */
+static bool is_part(const Band *part, const Band *whole)
 {
-    const Strip *strip = &whole->strip;
-    double widths = strip->width / piece->strip.width;
-    bool is_alike = is_circular(&piece->strip.curve) == is_circular(&strip->curve);
-    bool is_lucky =
-        piece->count < LUCKY_SHARE * whole->count && piece->evidence < 2 * piece->needed;
-    bool is_weaker = is_alike && widths < BLEND_WIDTHS && piece->evidence < whole->evidence;
-    /* A side has half of the marks of an arc around its corner, and a chord has fewer. */
-    bool is_no_closer =
-        is_circular(&strip->curve) && widths < TAIL_WIDTHS &&
-        whole->count > (is_alike ? 1 + LUCKY_SHARE : 2 + LUCKY_SHARE) * piece->count;
-    /* A large part of a line that bends would show the bend, so this is a line in its own right. */
-    bool is_separate = !is_circular(&strip->curve) && piece->drift == 0 && widths > BLEND_WIDTHS &&
-                       piece->count > LUCKY_SHARE * whole->count;
-    bool yields = whole->drift == 0
-                      ? is_lucky || is_weaker || is_no_closer
-                      : (is_imperfect(whole) && !is_separate) ||
-                            (is_short_arc(strip) && is_no_closer && widths < 1 + LUCKY_SHARE);
-    return yields && lies_along(&piece->strip, strip);
+    return lies_along(part, whole) || lies_along(whole, part);
 }
 
 /*
  * Arcs cover a curve such as an ellipse, but leave scraps between them. A scrap is a line that runs
  * on from a far stronger arc, and is too short to show whether it bends as the arc does.
  */
-static bool is_scrap(const Band *scrap, const Band *whole)
+static bool leaves_scrap(const Band *whole, const Band *scrap)
 {
     const Strip *line = &scrap->strip;
     const Strip *arc = &whole->strip;
@@ -216,185 +156,179 @@ static bool is_scrap(const Band *scrap, const Band *whole)
            length * length / (8 * arc->curve.radius) < 4 * fmax(line->width, arc->width);
 }
 
-/* Whether a band is more of an accepted one: beyond a gap, or in the tails of its scatter. */
-static bool is_part(const Band *part, const Band *whole)
+/* Lists the chosen bands that have marks in a strip to themselves, and are so related to a band. */
+static Band *find_related(const CurveSearch *search, Strip strip,
+                          bool (*is_related)(const Band *, const Band *), const Band *band)
 {
-    return lies_along(&part->strip, &whole->strip) || lies_along(&whole->strip, &part->strip);
-}
-
-/* The band that this one belongs to, of those that own marks in a strip. */
-static Band *find_whole(const CurveSearch *search, const Bands *bands, const Band *band,
-                        Strip strip, bool (*belongs)(const Band *, const Band *))
-{
+    Band *first = NULL;
     for (uint32_t i = gather(search, strip), last = 0; i-- > 0;) {
-        uint32_t owner = search->notes[search->fitter.near[i].mark].owner;
-        if (owner != 0 && owner != last && belongs(band, &bands->items[owner - 1]))
-            return &bands->items[owner - 1];
-        last = owner ? owner : last;
+        const Claim *claim = &search->fitter.claims[search->fitter.near[i].mark];
+        if (claim->bands != 1 || claim->names == last)
+            continue;
+        last = claim->names;
+        const Band *listed = first;
+        while (listed && listed->name != last)
+            listed = listed->next;
+        Band *other = &search->bands.items[last - 1];
+        if (!listed && is_related(other, band)) {
+            other->next = first;
+            first = other;
+        }
     }
-    return NULL;
+    return first;
 }
 
-/* Keeps a band as the next of a list that is being thinned, and makes it its marks' owner. */
-static void keep_band(const CurveSearch *search, Bands *bands, Band band)
+static void choose(const CurveSearch *search, Band *band)
 {
-    bands->items[bands->count++] = band;
-    for (uint32_t i = gather(search, band.strip); i-- > 0;)
-        search->notes[search->fitter.near[i].mark].owner = bands->count;
+    band->name = band - search->bands.items + 1;
+    band_claim(&search->fitter, band, 1);
 }
 
-static void clear_notes(const CurveSearch *search)
+static void release(const CurveSearch *search, Band *band)
 {
-    for (uint32_t i = 0; i < search->cloud.marks.count; i++)
-        search->notes[i] = (MarkNote){{INFINITY, INFINITY}, INFINITY, 0};
+    band_claim(&search->fitter, band, -1);
+    band->name = 0;
 }
 
-static bool drop_pieces(CurveSearch *search)
+/* Chooses a band beside its rivals, instead of them, or not at all: whichever is worth most. */
+static void contest(const CurveSearch *search, Band *band)
 {
-    Bands *bands = &search->candidates;
-    uint32_t count = bands->count;
-    if (!SORT(search->spaces.host, *bands, largest_first))
-        return false;
-    bands->count = 0;
-    for (uint32_t i = 0; i < count && is_running(search->spaces.host); i++) {
-        const Band *band = &bands->items[i];
-        if (!find_whole(search, bands, band, band->strip, is_piece))
-            keep_band(search, bands, *band);
+    /* A doubtful band is no one curve, so it only stands in for parts that are not yet found. */
+    Band *rivals = is_doubtful(band) ? NULL : find_related(search, band->strip, lies_along, band);
+    /* The background of a lucky piece is the rest of its curve, so the emptiest serves for all. */
+    double background = band->background;
+    for (const Band *rival = rivals; rival; rival = rival->next)
+        background = fmin(background, rival->background);
+    double beside = fmax(band_worth(&search->fitter, band, background), 0);
+    double instead = 0;
+    for (Band *rival = rivals; rival; rival = rival->next) {
+        release(search, rival);
+        instead -= band_worth(&search->fitter, rival, background);
     }
-    return SORT(search->spaces.host, *bands, cheapest_first);
+    instead += rivals ? band_worth(&search->fitter, band, background) : 0;
+    for (Band *rival = rivals; rival && instead <= beside; rival = rival->next)
+        choose(search, rival);
+    if (fmax(instead, beside) > 0)
+        choose(search, band);
+    else
+        band->count = 0;
+}
+
+/* Leaves no band chosen, and sorts those that are not spent. */
+static bool start_afresh(CurveSearch *search, int (*compare)(const void *, const void *))
+{
+    for (uint32_t i = 0; i < search->cloud.marks.count; i++) {
+        search->notes[i] = (MarkNote){{INFINITY, INFINITY}, INFINITY};
+        search->fitter.claims[i] = (Claim){0};
+    }
+    uint32_t kept = 0;
+    FOR_EACH_ITEM (band, search->bands) {
+        band->name = 0;
+        if (band->count > 0)
+            search->bands.items[kept++] = *band;
+    }
+    search->bands.count = kept;
+    return SORT(search->spaces.host, search->bands, compare);
 }
 
 /*
- * A blend hides its parts from the seeds. So a band gives its marks back and stands as a candidate
- * again if it is doubtful, or far wider than that of the median mark. A short arc does so if
- * it is any wider, since it may run around a corner.
+ * Chooses among the bands. Then it fits each chosen one given the others, and drops it unless it
+ * holds: first those that were not meaningful alone, and then the rest, the dearest first.
  */
-static bool reopen_blends(CurveSearch *search)
+static bool choose_bands(CurveSearch *search)
 {
-    Bands *bands = &search->accepted;
-    if (!SORT(search->spaces.host, *bands, narrowest_first))
+    Workspace *host = search->spaces.host;
+    if (!start_afresh(search, cheapest_first))
         return false;
-    double median = 0;
+    FOR_EACH_ITEM (band, search->bands)
+        if (is_running(host))
+            contest(search, band);
+    for (int pass = 0; pass < 2; pass++)
+        for (uint32_t i = search->bands.count; i-- > 0 && is_running(host);) {
+            Band *band = &search->bands.items[i];
+            if (!band->name || (band->evidence >= band->needed) != pass)
+                continue;
+            release(search, band);
+            if (holds(search, FULL_FIT, band))
+                choose(search, band);
+            else
+                band->count = 0;
+        }
+    return is_running(host);
+}
+
+/*
+ * A blend hides its parts from the seeds. So a band gives its marks back for a round if it is
+ * doubtful, or far wider than is usual. A circle does so if it is any wider, since it may run
+ * around corners.
+ */
+static void reopen_blends(const CurveSearch *search)
+{
     double marks = 0;
-    for (uint32_t i = 0; i < bands->count && 2 * marks < search->explained; i++) {
-        median = bands->items[i].strip.width;
-        marks += bands->items[i].count;
+    double logarithms = 0;
+    FOR_EACH_ITEM (band, search->bands)
+        if (band->name) {
+            marks += band->count;
+            logarithms += band->count * log(band->strip.width);
+        }
+    FOR_EACH_ITEM (band, search->bands) {
+        double most = exp(logarithms / marks) *
+                      (is_circular(&band->strip.curve) ? 1 / RIVAL_SHARE : TAIL_WIDTHS);
+        if (band->name && !is_imperfect(band) && (is_doubtful(band) || band->strip.width > most) &&
+            is_running(search->spaces.host))
+            release(search, band);
     }
-    for (uint32_t i = bands->count; i-- > 0 && is_running(search->spaces.host);) {
-        Band *band = &bands->items[i];
-        if (!is_doubtful(band) &&
-            band->strip.width <= (is_short_arc(&band->strip) ? 1 : TAIL_WIDTHS) * median)
-            continue;
-        band_claim(&search->fitter, band, -1);
-        if (!APPEND(search->spaces.host, search->candidates, *band))
-            return false;
-        *band = bands->items[--bands->count];
-    }
-    return true;
-}
-
-static bool find_candidates(CurveSearch *search, uint32_t round, bool sweeps)
-{
-    search->candidates.count = 0;
-    if ((!sweeps && !reopen_blends(search)) ||
-        !seeds_propose(search->spaces, &search->fitter, round, sweeps, &search->seeds,
-                       &search->detections->votes))
-        return false;
-    clear_notes(search);
-    FOR_EACH_ITEM (seed, search->seeds)
-        if (!is_repeat(search, seed) && !try_seed(search, seed->strip))
-            return false;
-    return drop_pieces(search);
-}
-
-/* Fits each accepted band given the others, the dearest first, and drops it unless it holds. */
-static bool settle_bands(CurveSearch *search)
-{
-    Bands *bands = &search->accepted;
-    if (!SORT(search->spaces.host, *bands, cheapest_first))
-        return false;
-    for (uint32_t i = bands->count; i-- > 0 && is_running(search->spaces.host);) {
-        Band *band = &bands->items[i];
-        band_claim(&search->fitter, band, -1);
-        if (holds(search, band))
-            band_claim(&search->fitter, band, 1);
-        else
-            *band = bands->items[--bands->count];
-    }
-    return is_running(search->spaces.host);
-}
-
-/* One that has lost half of its marks or its evidence no longer deserves its place in the order. */
-static bool still_holds(const CurveSearch *search, Band *band)
-{
-    double evidence = band->evidence;
-    double free = 0;
-    for (uint32_t i = gather(search, band->strip); i-- > 0;)
-        free += search->fitter.claims[search->fitter.near[i].mark].bands == 0;
-    return 2 * free >= band->count && holds(search, band) && 2 * band->evidence >= evidence;
 }
 
 /* It gains if it explains more marks than any round before. A doubtful band counts for half. */
 static bool run_round(CurveSearch *search, uint32_t round, bool sweeps, bool *gains)
 {
-    Workspace *host = search->spaces.host;
-    if (!find_candidates(search, round, sweeps))
+    if (!sweeps)
+        reopen_blends(search);
+    if (!seeds_propose(search->spaces, &search->fitter, round, sweeps, &search->seeds,
+                       &search->detections->votes))
         return false;
-    FOR_EACH_ITEM (band, search->candidates)
-        if (is_running(host) && still_holds(search, band) && APPEND(host, search->accepted, *band))
-            band_claim(&search->fitter, band, 1);
-    if (!settle_bands(search))
+    FOR_EACH_ITEM (seed, search->seeds)
+        if (!is_repeat(search, seed) && !try_seed(search, seed->strip))
+            return false;
+    if (!choose_bands(search))
         return false;
     double explained = 0;
-    FOR_EACH_ITEM (band, search->accepted)
-        explained += is_doubtful(band) ? band->count / 2 : band->count;
+    FOR_EACH_ITEM (band, search->bands)
+        explained += !band->name ? 0 : is_doubtful(band) ? band->count / 2 : band->count;
     *gains = explained > search->explained + CIRCLE_FREEDOMS;
     search->explained = fmax(search->explained, explained);
-    return is_running(search->spaces.host);
+    return true;
 }
 
-static void add_part(const Fitter *fitter, Band *whole, const Band *part)
+/* Gives a band its last fit, and the marks of its other parts. */
+static void finish_band(const CurveSearch *search, Band *band)
 {
-    Strip *strip = &whole->strip;
-    band_claim(fitter, part, -1);
-    /* A much wider part is a halo, whose ends mean nothing. */
-    if (part->strip.width > 2 * strip->width ||
-        is_circular(&part->strip.curve) != is_circular(&strip->curve))
-        return;
-    band_claim(fitter, whole, -1);
-    for (int third = 0; third <= 3; third++)
-        strip_extend(strip, position_on(&strip->curve, place_at_third(&part->strip, third)));
-    whole->count += part->count;
-    strip->width *= 2;
-    band_polish(fitter, whole);
-    band_claim(fitter, whole, 1);
-}
-
-/* Leaves one band for each curve. */
-static bool merge_parts(CurveSearch *search)
-{
-    Bands *bands = &search->accepted;
-    uint32_t count = bands->count;
-    if (!SORT(search->spaces.host, *bands, largest_first))
-        return false;
-    clear_notes(search);
-    bands->count = 0;
-    for (uint32_t i = 0; i < count && is_running(search->spaces.host); i++) {
-        Band band = bands->items[i];
-        Strip endless = {band.strip.curve, TAIL_WIDTHS * band.strip.width, -FLT_MAX, FLT_MAX};
-        Band *whole = find_whole(search, bands, &band, endless, is_part);
-        if (whole) {
-            add_part(&search->fitter, whole, &band);
+    release(search, band);
+    Band last = *band;
+    if (holds(search, LAST_FIT, &last) && last.drift <= band->drift)
+        *band = last;
+    Strip *strip = &band->strip;
+    Strip endless = {strip->curve, TAIL_WIDTHS * strip->width, -FLT_MAX, FLT_MAX};
+    for (Band *part = find_related(search, endless, is_part, band); part; part = part->next) {
+        release(search, part);
+        /* A much wider part around it is a halo, whose ends mean nothing. */
+        double middle = position_on(
+            &strip->curve, place_on(&part->strip.curve, (part->strip.from + part->strip.to) / 2));
+        if ((part->strip.width > 2 * strip->width && middle > strip->from && middle < strip->to) ||
+            is_circular(&part->strip.curve) != is_circular(&strip->curve))
             continue;
-        }
-        band_claim(&search->fitter, &band, -1);
-        band_polish(&search->fitter, &band);
-        band_claim(&search->fitter, &band, 1);
-        keep_band(search, bands, band);
+        for (int third = 0; third <= 3; third++)
+            strip_extend(strip, position_on(&strip->curve, place_at_third(&part->strip, third)));
+        band->count += part->count;
+        strip->width *= 2;
+        band_polish(&search->fitter, band);
     }
-    return is_running(search->spaces.host);
+    band_polish(&search->fitter, band);
+    choose(search, band);
 }
 
+/* Leaves one chosen band for each curve. */
 static bool find_bands(CurveSearch *search, Points scene, double tolerance, bool wants_lines)
 {
     Workspace *host = search->spaces.host;
@@ -406,9 +340,9 @@ static bool find_bands(CurveSearch *search, Points scene, double tolerance, bool
     search->notes = ALLOCATE(host, MarkNote, count);
     search->fitter = (Fitter){
         cloud, tolerance > 0 ? fmin(fmax(tolerance / cloud->unit, cloud->resolution), 1) : 0,
-        ALLOCATE_ZEROED(host, Claim, count),
-        ALLOCATE(host, NearMark, (size_t)count + LARGE_SAMPLE)};
-    if (!search->notes || !search->fitter.claims || !search->fitter.near)
+        ALLOCATE(host, Claim, count), ALLOCATE(host, NearMark, (size_t)count + LARGE_SAMPLE)};
+    if (!search->notes || !search->fitter.claims || !search->fitter.near ||
+        !start_afresh(search, largest_first))
         return false;
     /* The accumulator has its turn when the trials find no more. */
     bool gains = true;
@@ -416,7 +350,20 @@ static bool find_bands(CurveSearch *search, Points scene, double tolerance, bool
         if (!run_round(search, round, false, &gains) ||
             (!gains && wants_lines && !run_round(search, round, true, &gains)))
             return false;
-    return merge_parts(search);
+    /* What has displaced a band may since have failed, so the choice is made once more. */
+    if (!choose_bands(search))
+        return false;
+    FOR_EACH_ITEM (band, search->bands)
+        band->count = band->name ? band->count : 0;
+    if (!start_afresh(search, largest_first))
+        return false;
+    FOR_EACH_ITEM (band, search->bands)
+        if (is_running(host))
+            choose(search, band);
+    FOR_EACH_ITEM (band, search->bands)
+        if (band->name && is_running(host))
+            finish_band(search, band);
+    return is_running(host);
 }
 
 static Vec2d unframed(const Cloud *cloud, Vec2d place)
@@ -444,14 +391,14 @@ bool find_point_lines(Workspaces spaces, Points scene, const LineQuery *query, D
     CurveSearch search = {spaces, least, .detections = lines};
     if (!find_bands(&search, scene, query->tolerance, true))
         return false;
-    Line *items = lines->items = ALLOCATE(spaces.host, Line, search.accepted.count);
-    FOR_EACH_ITEM (band, search.accepted) {
+    Line *items = lines->items = ALLOCATE(spaces.host, Line, search.bands.count);
+    FOR_EACH_ITEM (band, search.bands) {
         if (!is_running(spaces.host))
             return false;
         Strip around =
             strip_resized(&band->strip, length_of(&band->strip), 2 * length_of(&band->strip));
-        if (!is_circular(&band->strip.curve) &&
-            !find_whole(&search, &search.accepted, band, around, is_scrap))
+        if (band->name && !is_circular(&band->strip.curve) &&
+            !find_related(&search, around, leaves_scrap, band))
             items[lines->count++] = line_of_band(&search, band);
     }
     rank_rows(lines, LINE_COLUMNS, query->min_score, query->max_matches);
@@ -465,9 +412,9 @@ bool find_point_circles(Workspaces spaces, Points scene, const CircleQuery *quer
     if (!find_bands(&search, scene, query->tolerance, false))
         return false;
     const Cloud *cloud = &search.cloud;
-    Circle *items = circles->items = ALLOCATE(spaces.host, Circle, search.accepted.count);
-    FOR_EACH_ITEM (band, search.accepted) {
-        if (!is_running(spaces.host) || !is_circular(&band->strip.curve))
+    Circle *items = circles->items = ALLOCATE(spaces.host, Circle, search.bands.count);
+    FOR_EACH_ITEM (band, search.bands) {
+        if (!band->name || !is_running(spaces.host) || !is_circular(&band->strip.curve))
             continue;
         double score = band_share_of_circle(&search.fitter, band);
         Vec2d centre = unframed(cloud, band->strip.curve.axis.centre);

@@ -71,6 +71,9 @@ PORTABLE uint32_t elect_anchor(const Trials *trials, const Trial *trial)
     uint8_t votes[ANGLE_BINS] = {0};
     uint32_t elected = trial->anchors[0];
     uint32_t most = 0;
+    /* Far voters see two anchors at nearly no angle, and would outvote a circle's own. */
+    double chord = squared_distance(marks[trial->anchors[0]].at, marks[trial->anchors[1]].at);
+    double farthest = trials->anchors == CIRCLE_FREEDOMS ? 2 * chord : INFINITY;
     for (uint32_t i = trial->first_voter; i < trial->end; i += trials->stride) {
         Vec2d a = planar_minus(marks[trial->anchors[0]].at, marks[i].at);
         Vec2d b = trials->anchors == CIRCLE_FREEDOMS
@@ -80,9 +83,11 @@ PORTABLE uint32_t elect_anchor(const Trials *trials, const Trial *trial)
         double along = planar_dot(a, b);
         double across = planar_cross(a, b);
         double size = fabs(along) + fabs(across);
-        double slope = size > 0 ? (across < 0 ? -along : along) / size : 0;
+        if (size == 0 || size > farthest)
+            continue;
+        double slope = (across < 0 ? -along : along) / size;
         uint32_t count = ++votes[(uint32_t)((slope + 1) * (ANGLE_BINS - 1) / 2)];
-        if (count > most && size > 0) {
+        if (count > most) {
             most = count;
             elected = i;
         }

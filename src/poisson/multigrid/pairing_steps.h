@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/atomics.h"
+#include "common/morton.h"
 #include "poisson/multigrid/sparse_matrix.h"
 
 /* A node whose row sum is this share of its mass is left to the smoother. */
@@ -46,21 +47,12 @@ PORTABLE void admit_node(const Pairing *pairing, size_t node)
     pairing->roots[node] = is_dominant ? NO_NODE : UNPAIRED;
 }
 
-/* Puts a 0 above each of the low 16 bits. */
-PORTABLE uint32_t spread_bits(uint32_t bits)
-{
-    bits = ((bits & 0xFF00) << 8) | (bits & 0xFF);
-    bits = (bits | bits << 4) & 0x0F0F0F0F;
-    bits = (bits | bits << 2) & 0x33333333;
-    return (bits | bits << 1) & 0x55555555;
-}
-
 PORTABLE uint32_t key_of(const SparseMatrix *matrix, uint32_t node)
 {
     if (matrix->starts)
         return matrix->keys[node];
     uint32_t row = node / matrix->stencil.width;
-    return spread_bits(node - row * matrix->stencil.width) | spread_bits(row) << 1;
+    return (uint32_t)morton_key(node - row * matrix->stencil.width, row);
 }
 
 /*
