@@ -1,6 +1,6 @@
 /*
  * A band is a line or a circle whose marks come at an even rate between two ends, with normal
- * scatter. They are mixed with an even background, and with the marks of the accepted bands.
+ * scatter. They are mixed with an even background, and with the marks of the chosen bands.
  * Fitting is by expectation and maximization: each mark is weighed by the band's share of the
  * density where it is, and the ends, the curve and the scatter are fitted to those weights. On a
  * real curve that settles. On noise it fades, and on a clump or the chord of a circle the band
@@ -9,7 +9,7 @@
  * The a-contrario test is local, after Lezama, Morel, Randall and Grompone von Gioi ("A contrario
  * 2D point alignment detection", 2015). By chance, the marks of a wider window around the band
  * would be spread evenly across it, so the number in the band is binomial. Marks that another band
- * explains are no evidence.
+ * explains are no evidence, unless the band has a part of its case without them.
  */
 #include "hough/points/band.h"
 
@@ -106,7 +106,7 @@ static double imbalance_of(const double sides[2])
     return fmax(fabs(sides[0] - sides[1]) - sqrt(sides[0] + sides[1]), 0);
 }
 
-/* How many times denser the band is at a mark than all else. */
+/* How many times denser the band is at a mark than all else, up to `most` on its curve. */
 static double odds_of(const Fitter *fitter, const Band *band, const NearMark *mark, double most)
 {
     double background = fmax(band->background, density_at(band, 0) / most);
@@ -286,6 +286,8 @@ static void measure_drift(const Cloud *cloud, const Sample *run, Band *band)
     /* Rounding makes a staircase of an exact curve, with up to this much scatter. */
     if (sqrt(8 * squares / run->inner) < cloud->rounding + cloud->resolution)
         return;
+    /* Harmonics overlap where marks are uneven, so their sizes would overstate what they explain.
+     */
     double rest = 0;
     for (const NearMark *near = run->marks; near < run->marks + run->inner; near++) {
         Vec2d turn = widened(direction_of((float)(near->position / length_of(&band->strip))));
@@ -297,9 +299,8 @@ static void measure_drift(const Cloud *cloud, const Sample *run, Band *band)
     }
     double free = run->inner - freedoms_of(&band->strip.curve) - 1;
     double smooth = 1 - fmax(rest / squares, 1.0 / run->inner);
-    if (is_meaningful(
-            significance_of(2 * MOST_LOBES, fmax(free - 2 * MOST_LOBES, 0) * log(1 - smooth) / 2)))
-        band->smooth = smooth;
+    double log_tail = fmax(free - 2 * MOST_LOBES, 0) * log(1 - smooth) / 2;
+    band->smooth = is_meaningful(significance_of(2 * MOST_LOBES, log_tail)) ? smooth : 0;
     /* A scene has many lines, and one that is lost to a chance drift has nothing in its place. */
     double log_tests = is_circular(&band->strip.curve) ? 0 : log(cloud->marks.count);
     double drift = fmax(1 - steps / squares / 2, 0);
@@ -409,7 +410,7 @@ static void weigh_evidence(const Fitter *fitter, const Sample *run, Band *band)
         evidence_within(fitter, band, CORE_WIDTHS * band->strip.width, share, run->stride, false));
     band->needed = log_choose(cloud->marks.count, freedoms_of(&band->strip.curve)) + log(VARIANTS) +
                    LEAST_SIGNIFICANCE;
-    /* A mark at a corner or a crossing is on both curves, so all count for one that has a case. */
+    /* A mark at a corner or a crossing is on both curves, but such marks alone make no third. */
     if (band->evidence < band->needed && 3 * band->evidence > band->needed)
         band->evidence =
             fmax(band->evidence, evidence_within(fitter, band, farthest, share, run->stride, true));
@@ -431,10 +432,8 @@ bool band_fit(const Fitter *fitter, Stage stage, Band *band)
         if (length_of(strip) > strip->curve.radius / 2)
             return false;
         double middle = (strip->from + strip->to) / 2;
-        *strip = (Strip){{tangent_of(&strip->curve, middle), 0},
-                         strip->width,
-                         strip->from - middle,
-                         strip->to - middle};
+        Curve tangent = {tangent_of(&strip->curve, middle), 0};
+        *strip = (Strip){tangent, strip->width, strip->from - middle, strip->to - middle};
         return band_fit(fitter, stage, band);
     }
     weigh_evidence(fitter, &run, band);

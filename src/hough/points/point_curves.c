@@ -3,7 +3,7 @@
  * sought, or a circle's points would make lines and a polygon's a circle.
  *
  * In each round the device proposes seeds among the marks that no band claims, and the host fits a
- * band to each (band.c). Of those and the last round's, it chooses the set that describes the marks
+ * band to each (band.c). Of those and the earlier ones, it chooses the set that describes the marks
  * most briefly. Then every chosen band is fitted given all the others, which settles who has the
  * marks at corners and crossings, and stays only if it is meaningful. The search ends with a round
  * that explains no more marks.
@@ -88,7 +88,10 @@ static bool try_strip(CurveSearch *search, Stage stage, Strip seed, Band *band)
            (!is_candidate || APPEND(search->spaces.host, search->bands, *band));
 }
 
-/* A candidate may have settled on a piece of its curve, so a larger one is tried as well. */
+/*
+ * A candidate may have stopped at a piece of its curve, so a larger one is tried as well. A circle
+ * has no corner to creep round, and an imperfect one takes many fits to close.
+ */
 static bool try_seed(CurveSearch *search, Strip seed)
 {
     Band piece;

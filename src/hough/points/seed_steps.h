@@ -175,8 +175,11 @@ PORTABLE void judge_trial(const Trials *trials, Trial *trial)
         /* The voters' mean distance stands for the window's side, and a circle crosses it more. */
         double width = GREATER((double)(1 << i) / scale, trials->tolerance);
         double share = (trials->anchors - 1) * (width + trials->rounding / 2) * voters / distances;
+        /* The flanks are three times as wide as the band. */
+        double by_chance =
+            GREATER(voters * LESSER(share, 1.0 / 4), (counts[i + 1] + counts[i + 2] + 1) / 3.0);
         /* One voter does not count, since some narrow width has one by chance. */
-        double merit = surprise_of(count - 1, voters * LESSER(share, 1.0 / 4));
+        double merit = surprise_of(count - 1, by_chance);
         if (merit > trial->merit) {
             trial->merit = merit;
             trial->width = width;
