@@ -1,8 +1,8 @@
 /* The steps of pairwise aggregation, which pairing.c explains. */
 #pragma once
 
-#include "common/morton.h"
 #include "common/atomics.h"
+#include "common/morton.h"
 #include "poisson/multigrid/sparse_matrix.h"
 
 /* A node whose row sum is this share of its mass is left to the smoother. */
