@@ -490,9 +490,9 @@ double band_worth(const Fitter *fitter, const Band *band, double background)
 double band_share_of_circle(const Fitter *fitter, const Band *band)
 {
     double whole = RADIANS_PER_TURN * band->strip.curve.radius;
-    /* Its fit may have ended at a gap, with a few marks beyond. */
-    Strip reach =
-        strip_resized(&band->strip, TAIL_WIDTHS * band->strip.width, length_of(&band->strip) / 4);
+    /* Its fit may have ended at a gap. But what goes on from a short arc may be an ellipse. */
+    double margin = is_short_arc(&band->strip) ? 0 : length_of(&band->strip) / 4;
+    Strip reach = strip_resized(&band->strip, TAIL_WIDTHS * band->strip.width, margin);
     Sample all = take_sample(fitter, &band->strip, reach, 1, LARGE_SAMPLE);
     if (all.count == 0)
         return 0;
