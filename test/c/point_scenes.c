@@ -421,9 +421,9 @@ static bool is_right(const Family *family)
 
 int main(int count, char **arguments)
 {
-    static const Family families[] = {{"objects", make_objects, 0.03},
-                                      {"crowded", make_crowded_objects, 0.05},
-                                      {"sparse", make_sparse_objects, 0.07},
+    static const Family families[] = {{"objects", make_objects, 0.02},
+                                      {"crowded", make_crowded_objects, 0.03},
+                                      {"sparse", make_sparse_objects, 0.05},
                                       {"neighbours", make_neighbours, 0.02},
                                       {"ovals", make_oval, 0.04},
                                       {"noise", make_noise, 0.001},
