@@ -71,6 +71,9 @@ PORTABLE uint32_t elect_anchor(const Trials *trials, const Trial *trial)
     uint8_t votes[ANGLE_BINS] = {0};
     uint32_t elected = trial->anchors[0];
     uint32_t most = 0;
+    /* Far voters see two anchors at nearly no angle, and would outvote a circle's own. */
+    double chord = squared_distance(marks[trial->anchors[0]].at, marks[trial->anchors[1]].at);
+    double farthest = trials->anchors == CIRCLE_FREEDOMS ? 2 * chord : INFINITY;
     for (uint32_t i = trial->first_voter; i < trial->end; i += trials->stride) {
         Vec2d a = planar_minus(marks[trial->anchors[0]].at, marks[i].at);
         Vec2d b = trials->anchors == CIRCLE_FREEDOMS
@@ -80,9 +83,11 @@ PORTABLE uint32_t elect_anchor(const Trials *trials, const Trial *trial)
         double along = planar_dot(a, b);
         double across = planar_cross(a, b);
         double size = fabs(along) + fabs(across);
-        double slope = size > 0 ? (across < 0 ? -along : along) / size : 0;
+        if (size == 0 || size > farthest)
+            continue;
+        double slope = (across < 0 ? -along : along) / size;
         uint32_t count = ++votes[(uint32_t)((slope + 1) * (ANGLE_BINS - 1) / 2)];
-        if (count > most && size > 0) {
+        if (count > most) {
             most = count;
             elected = i;
         }
@@ -170,8 +175,11 @@ PORTABLE void judge_trial(const Trials *trials, Trial *trial)
         /* The voters' mean distance stands for the window's side, and a circle crosses it more. */
         double width = GREATER((double)(1 << i) / scale, trials->tolerance);
         double share = (trials->anchors - 1) * (width + trials->rounding / 2) * voters / distances;
+        /* The flanks are three times as wide as the band. */
+        double by_chance =
+            GREATER(voters * LESSER(share, 1.0 / 4), (counts[i + 1] + counts[i + 2] + 1) / 3.0);
         /* One voter does not count, since some narrow width has one by chance. */
-        double merit = surprise_of(count - 1, voters * LESSER(share, 1.0 / 4));
+        double merit = surprise_of(count - 1, by_chance);
         if (merit > trial->merit) {
             trial->merit = merit;
             trial->width = width;
