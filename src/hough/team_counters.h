@@ -6,8 +6,6 @@
 
 #include "common/team.h"
 
-#define TEAM_SHARED GPU_OR_CPU(__shared__, )
-
 /* This and the next return what the counter had before. */
 PORTABLE int32_t counter_add(int32_t *cell, int32_t amount)
 {
