@@ -80,6 +80,6 @@ static JobResult *search(Assignment *assignment)
     .accepts = accepts_point_search, .estimate = gather_points, .run = search
 
 const Algorithm hough_point_shapes = {
-    POINT_SEARCH([HOUGH_TEMPLATE] = {"template", .form = ONE_VALUE}), .gpu_pays_from = 4000};
+    POINT_SEARCH([HOUGH_TEMPLATE] = {"template", .form = ONE_VALUE}), .gpu_pays_from = 2000};
 const Algorithm hough_point_lines = {POINT_SEARCH(), .gpu_pays_from = 100};
 const Algorithm hough_point_circles = {POINT_SEARCH(), .gpu_pays_from = 100};

@@ -300,7 +300,7 @@ PORTABLE void weigh_point(const ShapeSearch *search, const PosedModel *posed, ui
     bool is_opposite = search->models.escaping > 0 ? faces_out : posed->sign < 0;
     Spot spot = {(int16_t)clamp_index((int32_t)rintf(place.x), posed->field->width),
                  (int16_t)clamp_index((int32_t)rintf(place.y), posed->field->height),
-                 (uint8_t)(nearest_direction(edge.normal) ^ is_opposite * DIRECTIONS / 2)};
+                 (uint16_t)(nearest_direction(edge.normal) ^ is_opposite * DIRECTIONS / 2)};
     evidence->spots[number] = spot;
     edge.place.x =
         random_place(edge.place.x, posed->field->width, (uint16_t)random_bits(0, number));

@@ -91,12 +91,12 @@ typedef struct Support {
     bool is_exact;
 } Support;
 
-/* The edge that a point has found, by which it can be claimed. */
+/* The edge that a point has found, by which it can be claimed. It has no padding to leave unset. */
 typedef struct Spot {
     int16_t x; /* in the pixels of the score's level */
     int16_t y;
     /* The template's normal there, or if contours escape, the way that faces the shape's middle. */
-    uint8_t direction;
+    uint16_t direction;
 } Spot;
 
 typedef struct Evidence {
