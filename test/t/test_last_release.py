@@ -168,6 +168,8 @@ class TestLastRelease:
         changelog = (ROOT / "CHANGELOG.md").read_text()
         for page, printed in self.printed.items():
             for script, before in printed.items():
+                if "irregpu_devices" in script:
+                    continue  # The old build has no CUDA, and today's may have.
                 with subtests.test(f"{page}: {script}"):
                     entries = [entry for part, entry in CHANGED_EXAMPLES.items() if part in script]
                     assert all(entry in changelog for entry in entries)
