@@ -245,6 +245,23 @@ static void draw_mesh(void)
     photograph();
 }
 
+/* Its walls are thin enough for one circle to reach both of their edges. */
+static void draw_honeycomb(void)
+{
+    Tones tones = begin_scene(320, 240, LEAST_CONTRAST);
+    double inner = uniform(12, 36) * sqrt(3) / 2; /* as large as the lone hexagons */
+    double pitch = 2 * inner + uniform(1, 6);
+    double angle = seed % 2 ? uniform(0, M_PI) : 0;
+    FOR_EACH_PIXEL(x, y)
+    for (int row = 0; row < 2; row++) {
+        double u = fabs(remainder(x * cos(angle) + y * sin(angle) + row * pitch / 2, pitch));
+        double v =
+            fabs(remainder((y * cos(angle) - x * sin(angle)) / sqrt(3) + row * pitch / 2, pitch));
+        paint(x, y, inner - fmax(u, (u + 3 * v) / 2), tones.disc);
+    }
+    photograph();
+}
+
 /* A pen's path through pairs of digits, x and y. A small letter is from y = 2 to y = 8. */
 static const char *const LETTERS[] = {
     "132242535855251617283856",
@@ -296,8 +313,8 @@ static const Family FAMILIES[] = {
     {"rings", draw_rings, 0.03},         {"faint, soft discs", draw_soft, 0.01},
     {"balls", draw_balls, 0.01},         {"clutter alone", draw_only_clutter, 0.01},
     {"ovals", draw_ovals, 0.01},         {"hexagons", draw_hexagons, 0.01},
-    {"meshes", draw_mesh, 0.01},         {"letters", draw_print, 0.01},
-    {"noise", draw_noise, 0.001},
+    {"meshes", draw_mesh, 0.01},         {"honeycombs", draw_honeycomb, 0.01},
+    {"letters", draw_print, 0.01},       {"noise", draw_noise, 0.001},
 };
 
 static bool finds_known(Search search, const void *query, bool are_lines)

@@ -161,9 +161,8 @@ static Claim *partner_of(Choice *choice, Claim *claim)
  */
 static void find_circle(Choice *choice, Claim *claim)
 {
-    Claim *partner = partner_of(choice, claim);
-    if (partner_of(choice, partner) != claim)
-        partner = claim;
+    Claim *nearest = partner_of(choice, claim);
+    const Claim *partner = partner_of(choice, nearest) == claim ? nearest : claim;
     const Hoop *outer = &claim->hoop;
     const Hoop *inner = &partner->hoop;
     /* Blur moves each edge of a thin stroke away from its middle, by about its own width. */
@@ -206,7 +205,8 @@ static bool is_part_of_other(Choice *choice, Claim *claim)
 
 /*
  * A disc inside a pack may show too little edge for the vote. But its neighbours' edges fade where
- * it touches them, so one is tried wherever nothing else explains that.
+ * it touches them, so one of either sign is tried wherever nothing else explains that. Its reach is
+ * three tolerances, since it may differ from its neighbour by a quarter of the radius.
  *
  * And close rims make one peak, so those within a cell of the vote are tried too: if all are
  * wanted, or if this one lies on both light and dark. It may then be one edge of a stroke, or have
@@ -215,13 +215,12 @@ static bool is_part_of_other(Choice *choice, Claim *claim)
 static void propose_near(Choice *choice, const Claim *claim, Hoops *more)
 {
     const uint64_t *sets = claim->rim->sets;
-    for (uint32_t ray = 0; claim->hidden && is_expected(choice, claim) && ray < SECTORS; ray += 2) {
-        Hoop hoop = claim->rim->hoop;
-        hoop.centre = along_ray(&hoop, ray_direction(ray, SECTORS), hoop.radius);
-        hoop.reach *= 2;
+    const Hoop *own = &claim->rim->hoop;
+    for (uint32_t ray = 0; is_expected(choice, claim) && ray < SECTORS; ray += 2)
         if (!((sets[STRONG] | claim->hidden) >> ray & 1))
-            (void)APPEND(choice->host, *more, hoop);
-    }
+            (void)APPEND(choice->host, *more,
+                         (Hoop){along_ray(own, ray_direction(ray, SECTORS), own->radius),
+                                own->radius, 3 * own->reach, .level = own->level});
     int32_t fewer = count_long_bits(claim->hoop.sign > 0 ? sets[HIT] ^ sets[RISING] : sets[RISING]);
     if (!claim->is_sure || (fewer < MIN_VOTES && choice->query->rims != RIMS_ALL))
         return;

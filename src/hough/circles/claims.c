@@ -87,9 +87,13 @@ void meet_claim(Claim *claim, const Claim *kept)
     float near = (blur + own->reach + their->reach) / 2;
     float apart = centres_apart(claim, kept);
     float gap = apart - own->radius - their->radius;
-    /* The space between several discs touches them too, but is under half as large. */
-    bool touches = kept->is_sure && gap < blur && gap > -blur / DEVIATIONS &&
-                   own->radius < 2 * their->radius && their->radius < 2 * own->radius;
+    /*
+     * The space between several discs touches them too, but is under half as wide. Clutter may wall
+     * off a wider one. That has the other sign, so such a pair has to be within half an octave.
+     */
+    bool touches =
+        kept->is_sure && gap < blur && gap > -blur / DEVIATIONS &&
+        fabsf(log2f(own->radius / their->radius)) < (own->sign == their->sign ? 1 : 0.5F);
     claim->is_adjacent |= touches || (kept->is_sure && apart < own->width);
     if (!claim->hits ||
         (!touches && GREATER(gap, fabsf(own->radius - their->radius) - apart) > near))

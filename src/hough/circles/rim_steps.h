@@ -116,6 +116,9 @@ PORTABLE float refit_hoop(const Rays *rays, uint32_t count, float least_share, H
  * independent, so the mean of the product is the true slope's square. That shows an oval, and a
  * polygon whose corners are blurred. And along a circle the gradient turns as the rays do, while
  * along a straight side it does not. That shows sides whose corners are out of reach.
+ *
+ * Where the sign changes, the hits may step from one edge of a thin wall to the other, and so stay
+ * near a circle all the way round a honeycomb's cell. There only the tilt tells the slope.
  */
 PORTABLE float roughness_of(const Hoop *hoop, const Rays *rays)
 {
@@ -127,7 +130,9 @@ PORTABLE float roughness_of(const Hoop *hoop, const Rays *rays)
         uint32_t after = (ray + lag) % SECTORS;
         if (rays->merit[before] == 0 || rays->merit[ray] == 0 || rays->merit[after] == 0)
             continue;
-        float slope = (rays->offset[before] - rays->offset[after]) / angle;
+        float slope = rays->strength[before] * rays->strength[after] > 0
+                          ? (rays->offset[before] - rays->offset[after]) / angle
+                          : rays->own_tilt[ray] * hoop->radius;
         float straightness = (rays->own_tilt[before] - rays->own_tilt[after]) / angle;
         sums[0] += FIXED_UNIT;
         sums[1] += (int32_t)(FIXED_UNIT * slope * CLAMP(rays->tilt[ray], -MAX_TILT, MAX_TILT));
