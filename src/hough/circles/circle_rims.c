@@ -222,12 +222,11 @@ static void propose_near(Choice *choice, const Claim *claim, Hoops *more)
                          (Hoop){along_ray(own, ray_direction(ray, SECTORS), own->radius),
                                 own->radius, 3 * own->reach, .level = own->level});
     int32_t fewer = count_long_bits(claim->hoop.sign > 0 ? sets[HIT] ^ sets[RISING] : sets[RISING]);
-    if (!claim->is_sure || (fewer < MIN_VOTES && choice->query->rims != RIMS_ALL))
-        return;
     float cell = claim->hoop.radius / FIRST_RADIUS;
-    for (Hoop hoop = {claim->hoop.centre, claim->hoop.radius - cell, .reach = SLACK};
-         hoop.radius < claim->hoop.radius + cell; hoop.radius += SLACK)
-        (void)APPEND(choice->host, *more, hoop);
+    if (fewer >= MIN_VOTES || choice->query->rims == RIMS_ALL)
+        for (Hoop hoop = {claim->hoop.centre, claim->hoop.radius - cell, .reach = SLACK};
+             hoop.radius < claim->hoop.radius + cell; hoop.radius += SLACK)
+            (void)APPEND(choice->host, *more, hoop);
 }
 
 static int compare_claims(const void *left, const void *right)
