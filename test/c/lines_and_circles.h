@@ -30,7 +30,7 @@ static uint64_t seed;
 
 static inline double uniform(double from, double to)
 {
-    return from + (to - from) * (double)(random_bits(seed, draws++) >> 11) * 0x1p-53;
+    return from + (to - from) * random_share(seed, draws++);
 }
 
 static inline double normal(double deviation)

@@ -11,7 +11,7 @@ static uint64_t draws;
 
 static double uniform(double from, double to)
 {
-    return from + (to - from) * (double)(random_bits(1, draws++) >> 11) * 0x1p-53;
+    return from + (to - from) * random_share(1, draws++);
 }
 
 static const char *check_cover(Workspace *host, double offset, double width)

@@ -1,5 +1,6 @@
 /* Lines and circles among generated points, in several units. */
 #include "lines_and_circles.h"
+#include "point_tables.h"
 
 #define MOST_POINTS 100000
 
@@ -84,13 +85,6 @@ static void begin(Frame frame, double noise, double error, double end_error)
     table.known = (Known){.error = error * frame.unit, .end_error = end_error * frame.unit};
 }
 
-static int compare_points(const void *left, const void *right)
-{
-    const Point *a = left;
-    const Point *b = right;
-    return a->x != b->x ? (a->x > b->x) - (a->x < b->x) : (a->y > b->y) - (a->y < b->y);
-}
-
 static bool search_lines(Workspaces spaces, const void *input, Detections *lines)
 {
     LineQuery query = {DEFAULT_CURVE_SCORE, .tolerance = table.tolerance * table.frame.unit};
@@ -107,7 +101,7 @@ static void check(const char *what, int kinds)
 {
     char name[100];
     snprintf(name, sizeof name, "%s in %s", what, table.frame.name);
-    qsort(table.points, table.count, sizeof(Point), compare_points);
+    sort_points(table.points, table.count);
     Points points = {table.points, table.count};
     if (kinds & LINES)
         check_search(name, search_lines, &points, &table.known, true);

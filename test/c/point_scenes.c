@@ -7,6 +7,7 @@
  * limited only so that it has one right answer.
  */
 #include "hough/axis.h"
+#include "point_tables.h"
 #include "scene_families.h"
 
 #define SIDE 1000.0
@@ -348,6 +349,51 @@ static void make_oval(void)
     add_outliers((int)(count * uniform(0, 0.5)));
 }
 
+/* A surveyor takes a few even shots of each thing, good to 3 cm in a site of 100 m. */
+static void start_survey(void)
+{
+    scene.scatter = scene.most_scatter = 0.3;
+    scene.step = 0.1;
+    scene.squeeze = 1;
+    scene.spacing = EVEN_SPACING;
+}
+
+static void add_strays(int count)
+{
+    scene.most_outliers = INFINITY;
+    add_outliers(count);
+}
+
+static void make_tanks(void)
+{
+    start_survey();
+    for (int row = 0; row < 2; row++)
+        for (int column = 0; column < 3; column++) {
+            double x = 200 + 300 * column + uniform(-40, 40);
+            double y = 300 + 400 * row + uniform(-40, 40);
+            add_circle((Circle){x, y, uniform(40, 90), 1}, 8);
+        }
+    add_strays(30);
+}
+
+/* Each wall has six shots, from corner to corner, so its ends are half a spacing beyond them. */
+static void make_house(void)
+{
+    start_survey();
+    Vec2d way = on_circle(&(Circle){.radius = 1}, uniform(0, 1));
+    double half[] = {90, 55};
+    for (int i = 0; i < 4; i++, way = planar(-way.y, way.x)) {
+        Vec2d from = planar_times(planar(-1.2 * half[i % 2], half[1 - i % 2]), way);
+        Vec2d to = planar_times(planar(1.2 * half[i % 2], half[1 - i % 2]), way);
+        add_line((Line){.x1 = SIDE / 2 + from.x,
+                        .y1 = SIDE / 2 + from.y,
+                        .x2 = SIDE / 2 + to.x,
+                        .y2 = SIDE / 2 + to.y},
+                 6);
+    }
+    add_strays(20);
+}
+
 /* 10 to 5,000 points, of which most scenes have 10 to 1,000 steps a side. */
 static int choose_noise(void)
 {
@@ -376,13 +422,6 @@ static void make_clumps(void)
     }
 }
 
-static int compare_points(const void *left, const void *right)
-{
-    const Point *a = left;
-    const Point *b = right;
-    return a->x != b->x ? (a->x > b->x) - (a->x < b->x) : (a->y > b->y) - (a->y < b->y);
-}
-
 /*
  * A gap in a line looks like its end, and outliers beyond the end look like more of it. By
  * Chernoff's bound, even the true model errs by more than this at up to one end in 20,000.
@@ -401,7 +440,7 @@ static bool is_right(const Family *family)
     scene.known.end_error = 6 * deviation_of(scene.most_scatter);
     for (uint32_t i = 0; i < scene.known.line_count; i++)
         scene.known.end_errors[i] = end_error_at(scene.rates[i]);
-    qsort(scene.points, scene.count, sizeof(Point), compare_points);
+    sort_points(scene.points, scene.count);
     Points points = {scene.points, scene.count};
     Monitor *monitor = monitor_create(keep_going, NULL);
     Workspace *host = workspace_open(devices_cpu(), monitor);
@@ -426,6 +465,8 @@ int main(int count, char **arguments)
                                       {"sparse", make_sparse_objects, 0.05},
                                       {"neighbours", make_neighbours, 0.02},
                                       {"ovals", make_oval, 0.04},
+                                      {"tanks", make_tanks, 0.1},
+                                      {"house", make_house, 0.2},
                                       {"noise", make_noise, 0.001},
                                       {"clumps", make_clumps, 0.02}};
     devices_configure(&(Settings){.threads = 1});

@@ -3,6 +3,7 @@
 #include "hough/angles.h"
 #include "hough/finders.h"
 #include "jobs.h"
+#include "point_tables.h"
 
 #define MOST_COPIES 8
 #define RADIANS_PER_DEGREE (RADIANS_PER_TURN / DEGREES_PER_TURN)
@@ -52,20 +53,13 @@ static uint64_t draws;
 
 static double uniform(void)
 {
-    return (double)(random_bits(seed, draws++) >> 11) * 0x1p-53;
+    return random_share(seed, draws++);
 }
 
 static double gaussian(void)
 {
     double length = sqrt(-2 * log(1 - uniform()));
     return length * cos(RADIANS_PER_TURN * uniform());
-}
-
-static int by_row(const void *first, const void *second)
-{
-    const Point *a = first;
-    const Point *b = second;
-    return a->x != b->x ? (a->x > b->x) - (a->x < b->x) : (a->y > b->y) - (a->y < b->y);
 }
 
 static Point on_outline(Form form, double turns)
@@ -163,8 +157,8 @@ static Trial make_trial(const Recipe *recipe)
         point->y = recipe->offset + recipe->width * recipe->unit * uniform();
         point->angle = recipe->normals ? 360 * uniform() : NAN;
     }
-    qsort(trial.shape.items, trial.shape.count, sizeof(Point), by_row);
-    qsort(trial.scene.items, trial.scene.count, sizeof(Point), by_row);
+    sort_points(trial.shape.items, trial.shape.count);
+    sort_points(trial.scene.items, trial.scene.count);
     return trial;
 }
 
@@ -309,7 +303,7 @@ static void check_rounded(Device *device, const Recipe *recipe)
         Point *points = tables[table].items;
         for (uint32_t i = 0; i < tables[table].count; i++)
             points[i] = (Point){round(points[i].x), round(points[i].y), NAN};
-        qsort(points, tables[table].count, sizeof(Point), by_row);
+        sort_points(points, tables[table].count);
     }
     Answer answer = search_on(device, &trial);
     report(recipe->name, "rounded", fault_in(recipe, &trial, &answer));

@@ -14,7 +14,6 @@
 #include "hough/points/band.h"
 
 #include "hough/equations.h"
-#include "hough/significance.h"
 
 /* A band is at most so much denser than the background, so that a few strays cannot widen it. */
 #define MOST_ODDS 50
@@ -120,7 +119,9 @@ static double odds_of(const Fitter *fitter, const Band *band, const NearMark *ma
 static void choose_run(const Fitter *fitter, Stage stage, Band *band, Sample *sample)
 {
     double most_odds = stage == LAST_FIT ? INFINITY : MOST_ODDS;
-    double rate = band->count / sample->stride / length_of(&band->strip);
+    /* Marks thin out along a scanned curve, so a fit at its dense end must expect fewer beyond. */
+    double thinning = stage == FULL_FIT ? 1.0 / 2 : 1;
+    double rate = band->count / sample->stride / length_of(&band->strip) * thinning;
     double best = 0;
     double sum = 0;
     Sample all = *sample;
@@ -130,7 +131,7 @@ static void choose_run(const Fitter *fitter, Stage stage, Band *band, Sample *sa
             sum = 0;
             first = i;
         }
-        sum += log(1 + odds_of(fitter, band, &all.marks[i], most_odds));
+        sum += log(1 + odds_of(fitter, band, &all.marks[i], most_odds) * thinning);
         if (sum > best) {
             best = sum;
             band->gain = sum * all.stride;
@@ -335,20 +336,23 @@ static bool is_misshapen(const Fitter *fitter, Sample *run, Band *band)
 }
 
 /*
- * The evidence of the marks within a width, each of which counts as this share of one. It takes
- * the best of the windows, each twice as wide as the last, up to the band's length.
+ * The evidence of the marks within so many widths, each of which counts as this share of one. It
+ * takes the best of the windows, each twice as wide as the last, up to the band's length.
  */
-static double evidence_within(const Fitter *fitter, const Band *band, double within, double share,
+static double evidence_within(const Fitter *fitter, const Band *band, double widths, double share,
                               uint32_t stride, bool counts_taken)
 {
-    Strip strip = strip_resized(&band->strip, within, 0);
+    Strip window = strip_resized(&band->strip, widths * band->strip.width, 0);
+    Sample sample = take_sample(fitter, &band->strip, window, stride, UINT32_MAX);
+    Strip strip = strip_resized(&window, fitter->cloud->resolution, 0);
+    for (const NearMark *near = sample.marks; near < sample.marks + sample.count; near++)
+        if (counts_taken || !near->is_taken)
+            strip.width = fmax(strip.width, fabs(near->offset) + fitter->cloud->resolution);
     /* Rounding moves a mark by up to half a step, so the band counts as that much wider. */
-    double width = within + fitter->cloud->rounding / 2;
+    double width = strip.width + fitter->cloud->rounding / 2;
     double widest = fmin(length_of(&strip) / 2, MOST_WINDOW * width);
-    if (is_circular(&strip.curve))
-        widest = fmin(widest, strip.curve.radius);
-    Strip window = strip;
-    Sample sample = {0};
+    widest = is_circular(&strip.curve) ? fmin(widest, strip.curve.radius) : widest;
+    window.width = 0;
     double density = 0;
     double outside = 0;
     double evidence = 0;
@@ -392,28 +396,42 @@ static double clumping_of(const Sample *run, const Strip *strip)
     return fmax(squares / (2 * run->inner) - 2 / sqrt(run->inner), 1);
 }
 
+/*
+ * The logarithm of the number of tests. Once a curve has its first anchor, the others are among the
+ * marks around it, so there are few small curves. Each size has a lesser share of the false alarms.
+ */
+static double log_tests_of(const Fitter *fitter, const Strip *strip, uint32_t stride)
+{
+    double length = length_of(strip);
+    double reach = is_circular(&strip->curve) ? fmin(length, strip->curve.radius) : length;
+    Sample around =
+        take_sample(fitter, strip, strip_resized(strip, reach, length / 2), stride, SAMPLE_SIZE);
+    double marks = fitter->cloud->marks.count;
+    double rarity = log(fmax(marks / fmax(around.count * around.stride, 1), 1));
+    uint32_t anchors = freedoms_of(&strip->curve);
+    return log_choose(marks, anchors) - (anchors - 1) * rarity + log(VARIANTS * (1 + rarity));
+}
+
 static void weigh_evidence(const Fitter *fitter, const Sample *run, Band *band)
 {
-    const Cloud *cloud = fitter->cloud;
     /* Repeated shots of one place are too few to show as clumps, so marks that crowd count less. */
     double places = 1;
-    double farthest = 0;
-    for (uint32_t i = 0; i < run->inner; i++) {
-        double gap = i > 0 ? run->marks[i].position - run->marks[i - 1].position : 0;
+    for (uint32_t i = 1; i < run->inner; i++) {
+        double gap = run->marks[i].position - run->marks[i - 1].position;
         places += fmin(CROWDING * fabs(gap) * run->inner / length_of(&band->strip), 1);
-        farthest = fmax(farthest, fabs(run->marks[i].offset) + cloud->resolution);
     }
     double share = fmin(1 / clumping_of(run, &band->strip), places / run->inner);
     /* Among many outliers, a band's core stands out more than the whole of it. */
-    band->evidence = fmax(
-        evidence_within(fitter, band, farthest, share, run->stride, false),
-        evidence_within(fitter, band, CORE_WIDTHS * band->strip.width, share, run->stride, false));
-    band->needed = log_choose(cloud->marks.count, freedoms_of(&band->strip.curve)) + log(VARIANTS) +
-                   LEAST_SIGNIFICANCE;
+    band->evidence = fmax(evidence_within(fitter, band, 1, share, run->stride, false),
+                          evidence_within(fitter, band, CORE_WIDTHS, share, run->stride, false));
+    band->needed = log_tests_of(fitter, &band->strip, run->stride) + LEAST_SIGNIFICANCE;
     /* A mark at a corner or a crossing is on both curves, but such marks alone make no third. */
-    if (band->evidence < band->needed && 3 * band->evidence > band->needed)
+    if (band->evidence < band->needed && 3 * band->evidence > band->needed) {
+        Band whole = *band;
+        band_polish(fitter, &whole);
         band->evidence =
-            fmax(band->evidence, evidence_within(fitter, band, farthest, share, run->stride, true));
+            fmax(band->evidence, evidence_within(fitter, &whole, 1, share, run->stride, true));
+    }
     /* The marks that were not sampled count only once the sample has made the case. */
     if (band->evidence > band->needed)
         band->evidence *= run->stride;
@@ -440,22 +458,25 @@ bool band_fit(const Fitter *fitter, Stage stage, Band *band)
     return true;
 }
 
-/* Its ends' own marks have scatter along it too. */
-static Strip reach_of(const Band *band)
-{
-    return strip_resized(&band->strip, TAIL_WIDTHS * band->strip.width, band->strip.width);
-}
-
 void band_polish(const Fitter *fitter, Band *band)
 {
-    Sample all = take_sample(fitter, &band->strip, reach_of(band), 1, UINT32_MAX);
+    /* The mark at a corner is on two curves, and may have gone to the other. */
+    Strip reach = strip_resized(&band->strip, TAIL_WIDTHS * band->strip.width,
+                                2 * length_of(&band->strip) / band->count);
+    Sample all = take_sample(fitter, &band->strip, reach, 1, UINT32_MAX);
     fit_strip(fitter, &all, band);
+}
+
+/* Lists a band's marks in the fitter's room. Those at its ends have scatter along it too. */
+static uint32_t gather_own(const Fitter *fitter, const Strip *strip)
+{
+    Strip reach = strip_resized(strip, TAIL_WIDTHS * strip->width, strip->width);
+    return cloud_gather(fitter->cloud, &reach, 1, UINT32_MAX, fitter->near);
 }
 
 void band_claim(const Fitter *fitter, const Band *band, int sign)
 {
-    Strip reach = reach_of(band);
-    uint32_t count = cloud_gather(fitter->cloud, &reach, 1, UINT32_MAX, fitter->near);
+    uint32_t count = gather_own(fitter, &band->strip);
     for (const NearMark *near = fitter->near; near < fitter->near + count; near++) {
         /* Real errors have longer tails than normal ones, and no other band should grow by them. */
         double density =
@@ -469,16 +490,15 @@ void band_claim(const Fitter *fitter, const Band *band, int sign)
 
 double band_worth(const Fitter *fitter, const Band *band, double background)
 {
-    Strip reach = reach_of(band);
-    uint32_t count = cloud_gather(fitter->cloud, &reach, 1, UINT32_MAX, fitter->near);
+    uint32_t count = gather_own(fitter, &band->strip);
     /*
      * An imperfect line is credited with the scatter that its waves explain. Short arcs follow an
      * imperfect circle closer than its few waves do, so it gets that credit once for each of them.
      */
     double waves = is_imperfect(band) ? -log(1 - band->smooth) / 2 : 0;
-    double credit = is_circular(&reach.curve) ? MOST_LOBES * waves : waves;
+    double credit = is_circular(&band->strip.curve) ? MOST_LOBES * waves : waves;
     /* The band's own description is the choice of the marks that fix it. */
-    double worth = -log_choose(fitter->cloud->marks.count, freedoms_of(&reach.curve));
+    double worth = -log_choose(fitter->cloud->marks.count, freedoms_of(&band->strip.curve));
     for (const NearMark *near = fitter->near; near < fitter->near + count; near++) {
         double odds = density_at(band, near->offset) / background;
         double unclaimed = background / (background + fitter->claims[near->mark].density);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "hough/points/cloud.h"
+#include "hough/significance.h"
 
 /* In widths. No mark of a band lies beyond, so curves that are closer cannot be told apart. */
 #define TAIL_WIDTHS 1.4
@@ -51,7 +52,7 @@ typedef enum Stage { ROUGH_FIT, FULL_FIT, LAST_FIT } Stage;
 /* Fits a band, starting from its strip. False if its marks form no line or circle. */
 bool band_fit(const Fitter *fitter, Stage stage, Band *band);
 
-/* Fits the curve to all the marks between its ends, where band_fit takes a sample. */
+/* Fits the curve to all its marks, and to those at its corners. band_fit takes only a sample. */
 void band_polish(const Fitter *fitter, Band *band);
 
 /* Adds a band to its marks' claims if the sign is 1, and takes it out again if it is -1. */

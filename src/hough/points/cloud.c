@@ -78,9 +78,7 @@ bool cloud_build(Workspace *host, Points points, Cloud *cloud)
     if (distinct > 0)
         choose_frame(points, order, distinct, cloud);
     uint32_t count = 0;
-    for (uint32_t i = 0; i < distinct; i++) {
-        if (STOPS_AT(i, host))
-            return false;
+    for (uint32_t i = 0; i < distinct && !STOPS_AT(i, host); i++) {
         Vec2d at = mark_of_point(&points.items[order[i]], cloud->origin, cloud->unit).at;
         if (fmax(fabs(at.x), fabs(at.y)) < 1 / PRECISION) {
             keys[count] = morton_key(cell_of(at.x), cell_of(at.y));
@@ -88,7 +86,7 @@ bool cloud_build(Workspace *host, Points points, Cloud *cloud)
         }
     }
     cloud->marks = (Marks){ALLOCATE(host, Mark, count), count};
-    if (!cloud->marks.items || !workspace_sort_pairs(host, keys, order, count, 2 * WORD_BITS))
+    if (!is_running(host) || !workspace_sort_pairs(host, keys, order, count, 2 * WORD_BITS))
         return false;
     for (uint32_t i = 0; i < count; i++)
         cloud->marks.items[i] = mark_of_point(&points.items[order[i]], cloud->origin, cloud->unit);

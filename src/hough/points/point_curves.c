@@ -209,7 +209,9 @@ static void contest(const CurveSearch *search, Band *band)
         instead -= band_worth(&search->fitter, rival, background);
     }
     instead += rivals ? band_worth(&search->fitter, band, background) : 0;
-    for (Band *rival = rivals; rival && instead <= beside; rival = rival->next)
+    /* A curve that is dense at one end is not two, unless two describe it significantly better. */
+    bool replaces = instead > 0 && !is_meaningful(beside - instead);
+    for (Band *rival = rivals; rival && !replaces; rival = rival->next)
         choose(search, rival);
     if (fmax(instead, beside) > 0)
         choose(search, band);
@@ -374,20 +376,6 @@ static Vec2d unframed(const Cloud *cloud, Vec2d place)
     return planar_plus(cloud->origin, planar_scaled(place, cloud->unit));
 }
 
-/* The mark at a corner is on two lines, and may have gone to the other. */
-static Line line_of_band(const CurveSearch *search, const Band *band)
-{
-    const Cloud *cloud = &search->cloud;
-    Strip strip = band->strip;
-    uint32_t count =
-        gather(search, strip_resized(&strip, strip.width, 2 * length_of(&strip) / band->count));
-    for (uint32_t i = 0; i < count; i++)
-        strip_extend(&strip, search->fitter.near[i].position);
-    Axis axis = {unframed(cloud, strip.curve.axis.centre), strip.curve.axis.direction};
-    return line_along(&axis, strip.from * cloud->unit, strip.to * cloud->unit,
-                      band_confidence(band));
-}
-
 bool find_point_lines(Workspaces spaces, Points scene, const LineQuery *query, Detections *lines)
 {
     double least = CLAMP(query->min_score, LEAST_LINE_SCORE, DEFAULT_CURVE_SCORE);
@@ -396,13 +384,15 @@ bool find_point_lines(Workspaces spaces, Points scene, const LineQuery *query, D
         return false;
     Line *items = lines->items = ALLOCATE(spaces.host, Line, search.bands.count);
     FOR_EACH_ITEM (band, search.bands) {
-        if (!is_running(spaces.host))
-            return false;
-        Strip around =
-            strip_resized(&band->strip, length_of(&band->strip), 2 * length_of(&band->strip));
-        if (band->name && !is_circular(&band->strip.curve) &&
+        const Strip *strip = &band->strip;
+        Strip around = strip_resized(strip, length_of(strip), 2 * length_of(strip));
+        Axis axis = strip->curve.axis;
+        axis.centre = unframed(&search.cloud, axis.centre);
+        if (band->name && is_running(spaces.host) && !is_circular(&strip->curve) &&
             !find_related(&search, around, leaves_scrap, band))
-            items[lines->count++] = line_of_band(&search, band);
+            items[lines->count++] =
+                line_along(&axis, strip->from * search.cloud.unit, strip->to * search.cloud.unit,
+                           band_confidence(band));
     }
     rank_rows(lines, LINE_COLUMNS, query->min_score, query->max_matches);
     return is_running(spaces.host);

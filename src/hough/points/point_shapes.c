@@ -174,7 +174,7 @@ static bool keep_objects(Workspace *host, const Pattern *pattern, const ShapeQue
     Match *found = matches->items = ALLOCATE(host, Match, candidates.count);
     if (!claimed || !found)
         return false;
-    for (uint32_t i = 0; i < candidates.count; i++) {
+    for (uint32_t i = 0; i < candidates.count && is_running(host); i++) {
         Candidate candidate = candidates.items[i];
         Match match = match_in_units(pattern, query, candidate);
         if (match.score >= query->min_score && candidate.matched >= LEAST_MATCHED_POINTS &&
@@ -182,11 +182,9 @@ static bool keep_objects(Workspace *host, const Pattern *pattern, const ShapeQue
             claim(pattern, candidate.placement, claimed);
             found[matches->count++] = match;
         }
-        if (!is_running(host))
-            return false;
     }
     rank_rows(matches, MATCH_COLUMNS, 0, query->max_matches);
-    return true;
+    return is_running(host);
 }
 
 bool find_point_shapes(Workspaces spaces, Points shape, Points scene, const ShapeQuery *query,

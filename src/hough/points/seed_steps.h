@@ -43,7 +43,7 @@ typedef struct Trial {
     uint32_t first_voter;
     uint32_t end; /* of its window */
     double span;  /* from the first anchor to the farthest */
-    double width;
+    double width; /* if it has any merit */
     double merit;
 } Trial;
 
@@ -95,7 +95,55 @@ PORTABLE uint32_t elect_anchor(const Trials *trials, const Trial *trial)
     return elected;
 }
 
-/* False if the anchors make no curve. */
+/* The number of bits in a whole number of the narrowest width. */
+PORTABLE int width_class(uint32_t widths)
+{
+    return GPU_OR_CPU(__clz(0) - __clz(widths), bit_length(2ULL * widths + 1) - 1);
+}
+
+/* Finds the width at which the most surprising number of the window's marks are on the curve. */
+PORTABLE void judge_trial(const Trials *trials, Trial *trial)
+{
+    uint32_t counts[WIDTH_CLASSES + 2] = {0};
+    double widest = GREATER(trial->span / LENGTH_PER_WIDTH, trials->tolerance);
+    double scale = (1 << (WIDTH_CLASSES - 1)) / widest;
+    Vec2d anchor = trials->marks.items[trial->anchors[0]].at;
+    double voters = 0;
+    double distances = 0;
+    for (uint32_t i = trial->first_voter; i < trial->end; i += trials->stride) {
+        const Mark *mark = &trials->marks.items[i];
+        if (i == trial->anchors[0] || i == trial->anchors[1] || i == trial->anchors[2] ||
+            !faces(&trial->curve, mark))
+            continue;
+        voters++;
+        distances += fabs(mark->at.x - anchor.x) + fabs(mark->at.y - anchor.y);
+        double offset = fabs(offset_from(&trial->curve, mark->at)) * scale;
+        if (offset < 1 << (WIDTH_CLASSES + 1))
+            counts[width_class((uint32_t)offset)]++;
+    }
+    trial->merit = 0;
+    uint32_t count = 0;
+    for (int32_t i = 0; i < WIDTH_CLASSES; i++) {
+        count += counts[i];
+        /* A window need not be evenly filled, so the band must also be denser than its flanks. */
+        if (counts[i] == 0 || counts[i + 1] + counts[i + 2] > count || distances == 0)
+            continue;
+        /* The voters' mean distance stands for the window's side, and a circle crosses it more. */
+        double width = GREATER((double)(1 << i) / scale, trials->tolerance);
+        double share = (trials->anchors - 1) * (width + trials->rounding / 2) * voters / distances;
+        /* The flanks are three times as wide as the band. */
+        double by_chance =
+            GREATER(voters * LESSER(share, 1.0 / 4), (counts[i + 1] + counts[i + 2] + 1) / 3.0);
+        /* One voter does not count, since some narrow width has one by chance. */
+        double merit = surprise_of(count - 1, by_chance);
+        if (merit > trial->merit) {
+            trial->merit = merit;
+            trial->width = width;
+        }
+    }
+}
+
+/* Draws the anchors and judges their curve. False if they make none. */
 PORTABLE bool draw_trial(const Trials *trials, uint32_t number, Trial *trial)
 {
     const Mark *marks = trials->marks.items;
@@ -104,9 +152,12 @@ PORTABLE bool draw_trial(const Trials *trials, uint32_t number, Trial *trial)
     trial->first_voter = first + number % trials->stride;
     trial->end = first + trials->window;
     for (uint32_t i = 0; i < CIRCLE_FREEDOMS; i++) {
-        uint64_t bits =
-            random_bits(trials->seed, CIRCLE_FREEDOMS * (uint64_t)number + i % trials->anchors);
-        trial->anchors[i] = first + rank_of((uint64_t)rank_of(bits) * trials->window);
+        uint32_t anchor = i % trials->anchors;
+        double share = random_share(trials->seed, CIRCLE_FREEDOMS * (uint64_t)number + anchor);
+        /* First anchors go through the window in turn, so that each part of it has its own seed. */
+        if (anchor == 0)
+            share = (number % trials->trials_per_window + share) / trials->trials_per_window;
+        trial->anchors[i] = first + LESSER((uint32_t)(share * trials->window), trials->window - 1);
     }
     /* In a small window, random anchors are soon on a curve, and the vote has too few voters. */
     if (trials->window > ANGLE_BINS / 8)
@@ -135,56 +186,8 @@ PORTABLE bool draw_trial(const Trials *trials, uint32_t number, Trial *trial)
     for (uint32_t i = 0; i < trials->anchors; i++)
         if (!faces(&curve, &marks[trial->anchors[i]]))
             return false;
+    judge_trial(trials, trial);
     return true;
-}
-
-/* The number of bits in a whole number of the narrowest width. */
-PORTABLE int width_class(uint32_t widths)
-{
-    return GPU_OR_CPU(__clz(0) - __clz(widths), bit_length(2ULL * widths + 1) - 1);
-}
-
-/* Finds the width at which the most surprising number of the window's marks are on the curve. */
-PORTABLE void judge_trial(const Trials *trials, Trial *trial)
-{
-    uint32_t counts[WIDTH_CLASSES + 2] = {0};
-    double widest = GREATER(trial->span / LENGTH_PER_WIDTH, trials->tolerance);
-    double scale = (1 << (WIDTH_CLASSES - 1)) / widest;
-    Vec2d anchor = trials->marks.items[trial->anchors[0]].at;
-    double voters = 0;
-    double distances = 0;
-    for (uint32_t i = trial->first_voter; i < trial->end; i += trials->stride) {
-        const Mark *mark = &trials->marks.items[i];
-        if (i == trial->anchors[0] || i == trial->anchors[1] || i == trial->anchors[2] ||
-            !faces(&trial->curve, mark))
-            continue;
-        voters++;
-        distances += fabs(mark->at.x - anchor.x) + fabs(mark->at.y - anchor.y);
-        double offset = fabs(offset_from(&trial->curve, mark->at)) * scale;
-        if (offset < 1 << (WIDTH_CLASSES + 1))
-            counts[width_class((uint32_t)offset)]++;
-    }
-    trial->merit = 0;
-    trial->width = widest;
-    uint32_t count = 0;
-    for (int32_t i = 0; i < WIDTH_CLASSES; i++) {
-        count += counts[i];
-        /* A window need not be evenly filled, so the band must also be denser than its flanks. */
-        if (counts[i] == 0 || counts[i + 1] + counts[i + 2] > count || distances == 0)
-            continue;
-        /* The voters' mean distance stands for the window's side, and a circle crosses it more. */
-        double width = GREATER((double)(1 << i) / scale, trials->tolerance);
-        double share = (trials->anchors - 1) * (width + trials->rounding / 2) * voters / distances;
-        /* The flanks are three times as wide as the band. */
-        double by_chance =
-            GREATER(voters * LESSER(share, 1.0 / 4), (counts[i + 1] + counts[i + 2] + 1) / 3.0);
-        /* One voter does not count, since some narrow width has one by chance. */
-        double merit = surprise_of(count - 1, by_chance);
-        if (merit > trial->merit) {
-            trial->merit = merit;
-            trial->width = width;
-        }
-    }
 }
 
 PORTABLE void run_trial(const Trials *trials, size_t index)
@@ -192,7 +195,6 @@ PORTABLE void run_trial(const Trials *trials, size_t index)
     Trial trial;
     if (!draw_trial(trials, (uint32_t)index, &trial))
         return;
-    judge_trial(trials, &trial);
     uint32_t group = LESSER(trials->trials_per_window, TRIALS_PER_SEED);
     atomic_raise64(&trials->bests[index / group],
                    ranked((uint32_t)(trial.merit * FIXED_UNIT), (uint32_t)index));

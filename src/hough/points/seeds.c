@@ -30,7 +30,6 @@ static bool add_trial(const Proposer *proposer, const Trials *trials, uint32_t n
     Trial trial;
     if (!draw_trial(trials, number, &trial))
         return true;
-    judge_trial(trials, &trial);
     Seed seed = {{trial.curve, trial.width, -2 * trial.span, 2 * trial.span},
                  trial.merit,
                  .anchor_count = trials->anchors};
@@ -47,7 +46,7 @@ static bool try_windows(const Proposer *proposer, uint32_t window, uint32_t anch
     /* Each size of window has one budget. Lines need less, since they have fewer anchors. */
     size_t budget = LARGE_SAMPLE / windows / (anchors == 2 ? 2 : 1);
     uint32_t each = LEAST_TRIALS;
-    while (2 * each <= LESSER(budget, (size_t)window * FEW_MARKS))
+    while (2 * each <= LESSER(budget, (size_t)window * window))
         each *= 2;
     size_t groups = windows * divide_up(each, TRIALS_PER_SEED);
     Trials trials = {{proposer->sent, proposer->left.count},
@@ -79,10 +78,9 @@ static bool try_windows(const Proposer *proposer, uint32_t window, uint32_t anch
 static bool sweep_thetas(const Proposer *proposer)
 {
     Workspace *device = proposer->spaces.device;
-    const Fitter *fitter = proposer->fitter;
     uint32_t stride = (uint32_t)divide_up(proposer->left.count, MOST_SWEPT);
     const uint32_t sections = SWEEP_BINS * SWEEP_SECTIONS;
-    double least_bin = fmax(fitter->tolerance, fitter->cloud->rounding);
+    double least_bin = fmax(proposer->fitter->tolerance, proposer->fitter->cloud->rounding);
     Sweep sweep = {proposer->sent, proposer->left.count / stride, stride,
                    fmax(2 * SWEEP_REACH / SWEEP_BINS, least_bin),
                    ALLOCATE_ZEROED(device, uint64_t, sections)};
