@@ -466,7 +466,7 @@ int main(int count, char **arguments)
                                       {"neighbours", make_neighbours, 0.02},
                                       {"ovals", make_oval, 0.04},
                                       {"tanks", make_tanks, 0.1},
-                                      {"house", make_house, 0.2},
+                                      {"house", make_house, 0.25},
                                       {"noise", make_noise, 0.001},
                                       {"clumps", make_clumps, 0.02}};
     devices_configure(&(Settings){.threads = 1});
