@@ -126,7 +126,7 @@ static bool go_to_page(TiffFile *file)
         thumbnails = is_page(file->tiff) ? 0 : thumbnails + 1;
         if (thumbnails == 0 && ++pages > 1 && raster->page == 0)
             return raster_ambiguous(
-                raster, "TIFF file of several pages",
+                raster, "TIFF file of several pages, and \"page\" chooses none",
                 "Choose one with the option \"page\", from 1. For a template or "
                 "a drawing, pass that option to gpu_image_crop.");
         offset = thumbnails == 0 ? TIFFCurrentDirOffset(file->tiff) : offset;

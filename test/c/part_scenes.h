@@ -20,6 +20,8 @@ typedef struct Body {
     double ratio; /* of its width to its length, or of a mark to its radius */
     int teeth;
     Part polygon;
+    double band[2];   /* beyond this place, seen from the middle, it has a second tone */
+    double band_grey; /* or 0 if it has only one */
 } Body;
 
 typedef struct PartScene {
@@ -94,6 +96,8 @@ static double depth_in_body(const Body *body, double x, double y)
 /* The least turn that leaves a body as it was, in degrees; 0 if any does. */
 static double period_of(const Body *body)
 {
+    if (body->band_grey > 0)
+        return 360;
     if (body->form == BOX)
         return body->ratio == 1 ? 90 : 180;
     return body->form == DISC ? 0 : body->form == NUT ? 60 : 360;
@@ -107,6 +111,16 @@ static double depth_at(const Body *body, TruePose at, double x, double y)
                                     cosine * (y - at.y) - sine * (x - at.x));
 }
 
+static double grey_at(const Body *body, TruePose at, double x, double y, double grey)
+{
+    if (body->band_grey == 0)
+        return grey;
+    double radians = at.degrees * M_PI / 180 + atan2(body->band[1], body->band[0]);
+    double beyond = (x - at.x) * cos(radians) + (y - at.y) * sin(radians) -
+                    at.scale * hypot(body->band[0], body->band[1]);
+    return grey + fmin(fmax(beyond / 1.4 + 0.5, 0), 1) * (body->band_grey - grey);
+}
+
 static void paint_body(Canvas *canvas, const Body *body, TruePose at, double grey)
 {
     double reach = body->radius * at.scale + 2;
@@ -114,7 +128,7 @@ static void paint_body(Canvas *canvas, const Body *body, TruePose at, double gre
         for (int x = (int)fmax(at.x - reach, 0); x < fmin(at.x + reach, canvas->width); x++) {
             float *pixel = &canvas->greys[y * canvas->width + x];
             double cover = fmin(fmax(depth_at(body, at, x, y) / 1.4 + 0.5, 0), 1);
-            *pixel += (float)(cover * (grey - *pixel));
+            *pixel += (float)(cover * (grey_at(body, at, x, y, grey) - *pixel));
         }
 }
 
@@ -400,20 +414,33 @@ static void make_nearly_symmetric(void)
     finish_scene(3 + pick(6));
 }
 
-/*
- * Nearly symmetric parts at any angle, or a pack of boxes, under the lamp that the template had
- * too. A part is lighter than the ground, or darker than its shadow.
- */
-static void make_shadowed(void)
+/* A part is lighter than the ground, or darker than its shadow. */
+static void place_lamp(void)
 {
-    bool is_packed = pick(3) == 0;
-    choose_body(is_packed ? BOX : WAFER + pick(3), is_packed ? 22 : 30, is_packed ? 34 : 60);
     double length = between(&scene.dice, 4, 8);
     double radians = between(&scene.dice, 0, 2 * M_PI);
     shadow = (struct Shadow){.x = length * cos(radians), .y = length * sin(radians)};
     shadow.depth = between(&scene.dice, 0.25, 0.5);
     shadow.penumbra = between(&scene.dice, 1.5, 2.5);
     scene.grey = pick(2) ? between(&scene.dice, 215, 250) : between(&scene.dice, 10, 40);
+}
+
+/* The template is taken under the same lamp. */
+static void finish_under_lamp(void)
+{
+    cast_shadows(&scene.canvas, scene.truth, scene.count);
+    for (uint32_t i = 0; i < scene.count; i++)
+        paint_body(&scene.canvas, &scene.body, scene.truth[i], scene.grey);
+    finish_scene(6 + pick(8));
+    shadow.depth = 0;
+}
+
+/* Nearly symmetric parts at any angle, or a pack of boxes. */
+static void make_shadowed(void)
+{
+    bool is_packed = pick(3) == 0;
+    choose_body(is_packed ? BOX : WAFER + pick(3), is_packed ? 22 : 30, is_packed ? 34 : 60);
+    place_lamp();
     open_row(3);
     if (is_packed) {
         int box[4];
@@ -430,11 +457,22 @@ static void make_shadowed(void)
         scene.body.teeth = 8 + pick((int)scene.body.radius / 3);
         add_row_of_parts(3, 0.02);
     }
-    cast_shadows(&scene.canvas, scene.truth, scene.count);
-    for (uint32_t i = 0; i < scene.count; i++)
-        paint_body(&scene.canvas, &scene.body, scene.truth[i], scene.grey);
-    finish_scene(6 + pick(8));
-    shadow.depth = 0;
+    finish_under_lamp();
+}
+
+/* Only a grey end or side tells which way a box lies, and it may have the shadow's very tone. */
+static void make_two_toned(void)
+{
+    choose_body(BOX, 28, 45);
+    Body *body = &scene.body;
+    int axis = pick(2);
+    double half = body->radius / hypot(1, body->ratio) * (axis ? body->ratio : 1);
+    body->band[axis] = half * between(&scene.dice, 0.05, 0.5);
+    body->band_grey = between(&scene.dice, 70, 120);
+    place_lamp();
+    open_row(3);
+    add_row_of_parts(3, 0.02);
+    finish_under_lamp();
 }
 
 static void make_tightly_cropped(void)

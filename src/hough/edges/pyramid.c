@@ -28,12 +28,8 @@ PYRAMID_PASSES(DEFINE_CPU_PASS)
 /* The second difference in x of that in y. It is zero for ramps and for edges along an axis. */
 static int second_difference(const uint8_t *pixel, ptrdiff_t width)
 {
-    int rows[3];
-    for (int row = 0; row < 3; row++) {
-        const uint8_t *middle = pixel + (row - 1) * width;
-        rows[row] = middle[-1] - 2 * middle[0] + middle[1];
-    }
-    return rows[0] - 2 * rows[1] + rows[2];
+#define BEND_OF_ROW(i) (pixel[(i)*width - 1] - 2 * pixel[(i)*width] + pixel[(i)*width + 1])
+    return BEND_OF_ROW(-1) - 2 * BEND_OF_ROW(0) + BEND_OF_ROW(1);
 }
 
 static int sharp_slope(const uint8_t *pixel, ptrdiff_t width)
@@ -99,10 +95,9 @@ bool pyramid_build(Workspace *device, const Image *image, uint32_t finest, uint3
         field->grey = level > 0                  ? ALLOCATE(device, uint8_t, bytes)
                       : workspace_is_gpu(device) ? UPLOAD(device, uint8_t, image->pixels, bytes)
                                                  : image->pixels;
-        if (!field->grey || (level > 0 && !RUN_PASS(device, halve, field - 1, field)))
-            return false;
-        if (level > 0 && field->planes.has_fractions &&
-            !RUN_PASS(device, halve_deep_tones, &(Halving){field[-1], *field}, pixels))
+        if (!field->grey || (level > 0 && !RUN_PASS(device, halve, field - 1, field)) ||
+            (level > 0 && field->planes.has_fractions &&
+             !RUN_PASS(device, halve_deep_tones, &(Halving){field[-1], *field}, pixels)))
             return false;
         if (level >= finest && !((field->gradients = ALLOCATE(device, Gradient, pixels)) &&
                                  RUN_PASS(device, filter_gradients, field)))

@@ -34,9 +34,7 @@ static float strength_at(const TemplateLevel *level, Pixel pixel)
 
 static bool is_edge(const TemplateLevel *level, Pixel pixel)
 {
-    Gradient gradient = gradient_at(level->field, pixel.x, pixel.y);
-    return (float)gradient_square(gradient) >= level->least * level->least &&
-           is_ridge(level->field, pixel.x, pixel.y);
+    return strength_at(level, pixel) >= level->least && is_ridge(level->field, pixel.x, pixel.y);
 }
 
 static Edgel edgel_at(const TemplateLevel *level, Pixel pixel)
@@ -50,7 +48,8 @@ static Edgel edgel_at(const TemplateLevel *level, Pixel pixel)
 static bool is_shown(const TemplateLevel *level, Vec2f place)
 {
     const Image *mask = level->mask;
-    return is_within(place, level->size->width, level->size->height, level->overhang) &&
+    return fminf(place.x, (float)level->size->width - 1 - place.x) > -level->overhang &&
+           fminf(place.y, (float)level->size->height - 1 - place.y) > -level->overhang &&
            (!mask || mask->pixels[lroundf(place.y) * mask->width + lroundf(place.x)] > INT8_MAX);
 }
 

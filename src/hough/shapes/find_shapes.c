@@ -27,13 +27,12 @@
 
 REFINE_PASSES(DEFINE_CPU_PASS)
 
-static int by_bearing(const void *a, const void *b)
+static int by_bearing(const void *first, const void *second)
 {
-    const EdgePoint *first = a;
-    const EdgePoint *second = b;
-    int by_place =
-        COMPARE_OR(first->place.y, second->place.y, COMPARE(first->place.x, second->place.x));
-    return COMPARE_OR(first->bearing, second->bearing, by_place);
+    const EdgePoint *a = first;
+    const EdgePoint *b = second;
+    return COMPARE_OR(a->bearing, b->bearing,
+                      COMPARE_OR(a->place.y, b->place.y, COMPARE(a->place.x, b->place.x)));
 }
 
 /* The template's edges as they look on a level, sorted by bearing. A sign of -1 reverses them. */
@@ -61,8 +60,8 @@ static Candidate candidate_of(const ShapeSearch *search, Pose pose, uint32_t lev
     pose.angle -= roundf(pose.angle - (search->min_angle + search->max_angle) / 2);
     pose.angle = CLAMP(pose.angle, search->min_angle, search->max_angle);
     pose.scale = CLAMP(pose.scale, search->min_scale, search->max_scale);
-    uint32_t coarsest = level_for(search->models.radius * pose.scale, COARSE_RADIUS);
-    return (Candidate){.pose = pose, .sign = sign, .level = coarsest};
+    return (Candidate){pose, sign,
+                       .level = level_for(search->models.radius * pose.scale, COARSE_RADIUS)};
 }
 
 static uint32_t transform_level(const EdgeModels *models, const ShapeQuery *query)
@@ -101,7 +100,7 @@ static bool propose_by_transform(Workspaces spaces, const Outline *outline,
 
 /* It takes the candidates in batches, to bound the memory of their evidence and to see a cancel. */
 static bool verify(Workspaces spaces, const Outline *outline, const ShapeSearch *search,
-                   Candidates candidates, uint32_t most, Objects *objects)
+                   Candidates candidates, Objects *objects)
 {
     Workspace *device = spaces.device;
     Refinement refinement = {
@@ -120,7 +119,7 @@ static bool verify(Workspaces spaces, const Outline *outline, const ShapeSearch 
             !APPEND_FROM_DEVICE(spaces, passed, refinement.passed, added) || !is_running(device))
             return false;
     }
-    if (!select_objects(spaces.host, outline, search, passed.items, passed.count, most, objects))
+    if (!select_objects(spaces.host, outline, search, passed.items, passed.count, objects))
         return false;
     RELEASE(device, refinement.passed);
     RELEASE(spaces.host, passed.items);
@@ -216,7 +215,7 @@ bool find_shapes(Workspaces spaces, const Shape *shape, const Image *scene, cons
         if (!(query->method == SHAPE_AUTO
                   ? propose_by_coarse_vote(spaces.device, &search, &candidates, &matches->votes)
                   : propose_by_transform(spaces, outline, &search, query, &candidates, matches)) ||
-            !verify(spaces, outline, &search, candidates, query->max_matches, &objects))
+            !verify(spaces, outline, &search, candidates, &objects))
             return false;
         matches->candidates += candidates.count;
         best = objects.significance > best.significance ? objects : best;
@@ -224,6 +223,6 @@ bool find_shapes(Workspaces spaces, const Shape *shape, const Image *scene, cons
     Match *rows = matches->items = ALLOCATE(spaces.host, Match, best.found.count);
     for (; rows && matches->count < best.found.count; matches->count++)
         rows[matches->count] = match_of(best.outline, &best.found.items[matches->count], query);
-    rank_rows(matches, MATCH_COLUMNS, 0, 0);
+    rank_rows(matches, MATCH_COLUMNS, 0, query->max_matches);
     return rows != NULL;
 }

@@ -1,93 +1,126 @@
 /*
  * Paints a cast shadow out of a template, since it keeps the lamp's direction when the part turns.
  *
- * Each of a part's own edges has the part's tone on one side, and the far edge of its shadow does
- * not. So the edges are divided by the tone on their lighter side, or on their darker side if the
- * part is darker than its ground. Those without the part's tone are a shadow's if the others close
- * an outline, while they face one way and are softer. The shadow and the ground then get one tone,
- * which also gives the outline the same contrast on its lit side and its shaded side.
+ * A shadow's far edge lacks the part's main tone, is softer than the part's edges, and faces away
+ * from the lamp all along. So a template has a shadow if its soft edges without that tone face one
+ * way. The shadow and the ground then get one tone, which also gives the outline the same contrast
+ * on its lit side and its shaded side. A part may have a band or a blade of those tones too. A
+ * sharp edge is never a shadow's, so those that the paint has covered are put back.
  */
 #include "hough/shapes/shape.h"
 
 /* The mean normal of a closed outline is zero, and that of a shadow's far edge about a half. */
 #define ONE_SIDED 0.3F
 
-/* Tones are negated for a dark part, so that the part always has the greatest. */
-typedef struct EdgeMeans {
-    float tone;      /* on the side that has the greater */
-    float contrast;  /* with the other side */
-    float sharpness; /* the share of the gradient that is gone a little way to the lighter side */
-    Vec2f normal;
-} EdgeMeans;
-
-/* The tone at so many pixels towards an edge's lighter side, with the sign of that number. */
-static float tone_beside(const GradientField *field, const EdgePoint *edge, float pixels)
+static int32_t pixel_at(const GradientField *field, Vec2f place)
 {
-    Vec2f place = moved(edge->place, pixels, normal_of(edge));
-    return copysignf(
-        field->grey[clamp_index((int32_t)rintf(place.y), field->height) * field->width +
-                    clamp_index((int32_t)rintf(place.x), field->width)],
-        pixels);
+    return clamp_index((int32_t)rintf(place.y), field->height) * field->width +
+           clamp_index((int32_t)rintf(place.x), field->width);
 }
 
-/* Of the edges whose tone is from `least` to under `most`. They are NaN if there are none. */
-static EdgeMeans means_of(const GradientField *field, Edges edges, float side, float least,
-                          float most)
+/* The gradient towards an edge's lighter side, summed along the tangent to quieten noise. */
+static float slope_beside(const GradientField *field, const EdgePoint *edge, float pixels)
 {
-    EdgeMeans sums = {0};
-    float count = 0;
-    FOR_EACH_ITEM (edge, edges) {
-        /* A thin part shows its tone only at the nearer place, and a blurred one at the farther. */
-        float tone = fmaxf(tone_beside(field, edge, side), tone_beside(field, edge, 2 * side));
-        if (tone < least || tone >= most)
-            continue;
-        Vec2f place = moved(edge->place, 2, normal_of(edge));
-        Gradient beside = gradient_at(field, (int32_t)rintf(place.x), (int32_t)rintf(place.y));
-        /* The border cuts a soft edge short, which is no sign that it is sharp. */
-        if (is_within(place, field->width, field->height, 0))
-            sums.sharpness +=
-                1 - dot(vec2f(beside.x, beside.y), normal_of(edge)) / (float)edge->strength;
-        sums.tone += tone;
-        sums.contrast += tone + tone_beside(field, edge, -2 * side);
-        sums.normal = moved(sums.normal, 1, normal_of(edge));
-        count++;
+    float sum = 0;
+    for (int along = -TAP_REACH; along <= TAP_REACH; along++) {
+        Vec2f offset = rotated(vec2f(pixels, (float)along), normal_of(edge));
+        Gradient there = field->gradients[pixel_at(field, moved(edge->place, 1, offset))];
+        sum += dot(vec2f(there.x, there.y), normal_of(edge));
     }
-    return (EdgeMeans){sums.tone / count, sums.contrast / count, sums.sharpness / count,
-                       scaled(sums.normal, 1 / count)};
+    return sum;
 }
 
-static void level_ground(const GradientField *field, Edges edges, Image *picture)
+/* The share of an edge's gradient that is gone a little way to its lighter side. */
+static float sharpness_of(const GradientField *field, const EdgePoint *edge)
+{
+    return 1 - CLAMP(slope_beside(field, edge, 2) / fmaxf(slope_beside(field, edge, 0), 1), 0, 1);
+}
+
+/*
+ * Tones are negated for a dark part, so that the part always has the greatest. A thin part shows
+ * its tone only at the nearer place, and a blurred one at the farther.
+ */
+static float tone_beside(const GradientField *field, const EdgePoint *edge, float side)
+{
+    float near = field->grey[pixel_at(field, moved(edge->place, side, normal_of(edge)))];
+    float far = field->grey[pixel_at(field, moved(edge->place, 2 * side, normal_of(edge)))];
+    return fmaxf(side * near, side * far);
+}
+
+/* Paints the shadow out and returns the mean strength of its edges, or 0 if there is none. */
+static float level_ground(const GradientField *field, Edges edges, Image *picture)
 {
     Vec2f size = {(float)field->width, (float)field->height};
     float inwards = 0; /* positive if the middle is lighter than the ground */
-    FOR_EACH_ITEM (edge, edges)
+    float strengths = 0;
+    FOR_EACH_ITEM (edge, edges) {
         inwards += (float)edge->strength * dot(normal_of(edge), moved(size, -2, edge->place));
+        strengths += (float)edge->strength;
+    }
     float side = copysignf(1, inwards);
-    float mean = means_of(field, edges, side, -INFINITY, INFINITY).tone;
-    EdgeMeans own = means_of(field, edges, side, mean, INFINITY);
-    EdgeMeans rest = means_of(field, edges, side, -INFINITY, mean);
-    /* The two tones must make an edge, and the rest be too many for stray corners. */
-    bool has_shadow = own.tone - rest.tone > FAINT_SHARE * own.contrast &&
-                      own.tone - mean > FAINT_SHARE * FAINT_SHARE * own.contrast &&
-                      norm_of(rest.normal) - norm_of(own.normal) > ONE_SIDED &&
-                      rest.sharpness < RIVAL_SHARE * own.sharpness;
+    float sharp = 0;
+    float mean = 0;
+    FOR_EACH_ITEM (edge, edges) {
+        sharp += sharpness_of(field, edge) * (float)edge->strength / strengths;
+        mean += tone_beside(field, edge, side) / (float)edges.count;
+    }
+    float count = 0;
+    float tone = mean;
+    float strength = 0;
+    Vec2f facing = {0, 0};
+    FOR_EACH_ITEM (edge, edges)
+        if (tone_beside(field, edge, side) < mean &&
+            sharpness_of(field, edge) < PASSING_SHARE * sharp) {
+            facing = moved(facing, 1, normal_of(edge));
+            tone += (tone_beside(field, edge, side) - tone) / ++count;
+            strength += (float)edge->strength;
+        }
+    /* The two tones must differ by enough to make an edge. */
+    if (norm_of(facing) <= ONE_SIDED * count + STRAY_SHARE * (float)edges.count ||
+        mean - tone < FAINT_SHARE * strength / count / GRADIENT_UNIT)
+        return 0;
     /* Beside a soft edge the tone has not yet settled, so the new one is a little further on. */
-    float ground = rest.tone + FAINT_SHARE * (mean - rest.tone);
-    for (size_t i = 0; has_shadow && i < (size_t)picture->width * picture->height; i++)
+    float ground = tone + FAINT_SHARE * (mean - tone);
+    for (size_t i = 0; i < (size_t)picture->width * picture->height; i++)
         picture->pixels[i] = (uint8_t)(side * fmaxf(side * (float)picture->pixels[i], ground));
+    return strength / count;
 }
 
-/* A shadow that is too soft to have an edge on one level has one on a coarser. */
-bool remove_shadow(Workspace *scratch, Image *picture)
+/* Copies the gradients around edges. `size` is the level's pixels per pixel of the edges' own. */
+static void put_back(const GradientField *shown, Edges edges, float size, Gradient *painted)
 {
-    uint32_t last = level_for((float)GREATER(picture->width, picture->height), 2 * SCORED_RADIUS);
-    Pyramid pyramid;
-    Edges edges;
-    bool done = pyramid_build(scratch, picture, 0, last + 1, SMOOTH, &pyramid);
-    for (const GradientField *field = pyramid.fields; done && field <= pyramid.fields + last;
-         field++)
-        if ((done = edges_find(scratch, field, &edges)))
-            level_ground(field, edges, picture);
-    workspace_release_all_but(scratch, picture->pixels);
-    return done;
+    int reach = 1 + (int)size;
+    FOR_EACH_ITEM (edge, edges)
+        for (int y = -reach; y <= reach; y++)
+            for (int x = -reach; x <= reach; x++) {
+                Vec2f place = moved(magnified(edge->place, size), 1, vec2f((float)x, (float)y));
+                painted[pixel_at(shown, place)] = shown->gradients[pixel_at(shown, place)];
+            }
+}
+
+bool build_without_shadow(Workspace *scratch, Image *picture, uint32_t levels, Pyramid *pyramid)
+{
+    bool done = pyramid_build(scratch, picture, 0, levels, SMOOTH, pyramid);
+    const Pyramid shown = *pyramid;
+    Edges edges = {0};
+    float soft = 0;
+    uint32_t level = 0;
+    /* A shadow that is too soft to have an edge on one level has one on a coarser. */
+    while (done && level + 2 < GREATER(levels, 3) &&
+           (done = edges_find(scratch, &shown.fields[level], &edges)) &&
+           (soft = level_ground(&shown.fields[level], edges, picture)) == 0)
+        level++;
+    if (soft == 0 || !(done = pyramid_build(scratch, picture, 0, levels, SMOOTH, pyramid)))
+        return done;
+    /* Between the same tones, a sharper edge is a stronger one. */
+    Edges lost = {edges.items, 0};
+    FOR_EACH_ITEM (edge, edges)
+        if ((float)edge->strength > soft / PASSING_SHARE &&
+            slope_beside(&pyramid->fields[level], edge, 0) <
+                FAINT_SHARE / 2 * slope_beside(&shown.fields[level], edge, 0))
+            lost.items[lost.count++] = *edge;
+    for (uint32_t i = 0; i < levels && (float)lost.count > STRAY_SHARE * (float)edges.count; i++)
+        put_back(&shown.fields[i], lost, ldexpf(1, (int)level - (int)i),
+                 pyramid->fields[i].gradients);
+    return true;
 }

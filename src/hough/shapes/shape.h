@@ -16,6 +16,9 @@
 /* Noise and the pixel grid turn the normals of a straight edge by up to 14 degrees. */
 #define STRAIGHT_COSINE 0.97F
 
+/* Corners and noise give so many of a part's edges the wrong contrast or sharpness. */
+#define STRAY_SHARE 0.025F
+
 /* Its place is from the shape's origin, in the template's own pixels. */
 typedef struct Edgel {
     Vec2f place;
@@ -120,13 +123,6 @@ typedef struct ShapeSearch {
     bool takes_negatives; /* and so may all of it */
 } ShapeSearch;
 
-/* Whether a place is less than `overhang` beyond the centres of a picture's outermost pixels. */
-static inline bool is_within(Vec2f place, uint32_t width, uint32_t height, float overhang)
-{
-    return LESSER(place.x, (float)width - 1 - place.x) > -overhang &&
-           LESSER(place.y, (float)height - 1 - place.y) > -overhang;
-}
-
 /* The coarsest level on which something of this size still has `least` pixels, or level 0. */
 PORTABLE uint32_t level_for(float size, float least)
 {
@@ -180,8 +176,8 @@ typedef struct TemplateLevel {
 /* The places are from the template's corner. */
 bool trace_model(Workspace *scratch, Workspace *lasting, TemplateLevel *level, EdgeModel *model);
 
-/* Changes the picture's grey, if it shows a part with a shadow. It releases all other scratch. */
-bool remove_shadow(Workspace *scratch, Image *picture);
+/* Builds a template's pyramid. It changes the picture's grey, if that shows a shadow. */
+bool build_without_shadow(Workspace *scratch, Image *picture, uint32_t levels, Pyramid *pyramid);
 
 /* Fills in the telling points and `pivot`, from the template's own pyramid and the origin's place
  * in it. */
@@ -194,6 +190,6 @@ typedef struct Objects {
     double significance; /* of all, added as squares so that many weak ones count little */
 } Objects;
 
-/* The evidence is on the host. It stops at `most` objects, unless that is 0. */
+/* The evidence is on the host. */
 bool select_objects(Workspace *host, const Outline *outline, const ShapeSearch *search,
-                    Evidence *evidence, uint32_t count, uint32_t most, Objects *objects);
+                    Evidence *evidence, uint32_t count, Objects *objects);

@@ -87,28 +87,6 @@ static bool border_colour(const Image *picture, float least, float most, float *
     return count > 0;
 }
 
-/* Moves the places to an origin in the middle of the edges, and returns where that was. */
-static Vec2f centre_models(EdgeModels *models)
-{
-    Vec2f origin =
-        middle_of(&models->items->items->edge.place, models->items->count, sizeof(ModelPoint));
-    FOR_EACH_ITEM (model, *models)
-        FOR_EACH_ITEM (point, *model) {
-            point->edge.place = moved(point->edge.place, -1, origin);
-            models->radius = fmaxf(models->radius, norm_of(point->edge.place));
-        }
-    return origin;
-}
-
-static bool upload_models(Workspace *device, EdgeModels *models)
-{
-    for (EdgeModel *model = models->items; model <= &models->items[TELLING]; model++)
-        if (model->count &&
-            !(model->items = UPLOAD(device, ModelPoint, model->items, model->count)))
-            return false;
-    return true;
-}
-
 /* The models end before the first with too few points. It fails only if the job has stopped. */
 static bool read_outline(Workspaces spaces, Workspace *scratch, const Image *picture,
                          const Image *mask, const float *background, Outline *outline)
@@ -119,7 +97,7 @@ static bool read_outline(Workspaces spaces, Workspace *scratch, const Image *pic
     Image padded;
     Pyramid pyramid;
     if (!pad_template(scratch, picture, margin, background, &padded) ||
-        !pyramid_build(scratch, &padded, 0, levels, SMOOTH, &pyramid))
+        !build_without_shadow(scratch, &padded, levels, &pyramid))
         return false;
     pyramid_set_floors(&pyramid, picture, SMOOTH);
     EdgeModels *models = &outline->on_host;
@@ -133,10 +111,17 @@ static bool read_outline(Workspaces spaces, Workspace *scratch, const Image *pic
     }
     if (models->count == 0)
         return true;
-    Vec2f origin = centre_models(models);
+    /* The places are moved to an origin in the middle of the edges. */
+    EdgeModel finest = *models->items;
+    Vec2f origin = middle_of(&finest.items->edge.place, finest.count, sizeof(ModelPoint));
+    FOR_EACH_ITEM (model, *models)
+        FOR_EACH_ITEM (point, *model) {
+            point->edge.place = moved(point->edge.place, -1, origin);
+            models->radius = fmaxf(models->radius, norm_of(point->edge.place));
+        }
     outline->centre =
         moved(vec2f((float)(picture->width >> 1), (float)(picture->height >> 1)), -1, origin);
-    EdgeModel weighed = {models->items->items, LESSER(models->items->count, SAMPLE_SIZE)};
+    EdgeModel weighed = {finest.items, LESSER(finest.count, SAMPLE_SIZE)};
     Vec2f unclosed = {0, 0}; /* the normals of a closed contour cancel */
     FOR_EACH_ITEM (point, weighed) {
         models->escaping += (float)point->escapes / (float)weighed.count;
@@ -147,20 +132,28 @@ static bool read_outline(Workspaces spaces, Workspace *scratch, const Image *pic
     bool done =
         find_symmetry(spaces.host, &pyramid, moved(origin, (float)margin, vec2f(1, 1)), models);
     outline->on_device = *models;
-    return done &&
-           (!workspace_is_gpu(spaces.device) || upload_models(spaces.device, &outline->on_device));
+    EdgeModel *copies = outline->on_device.items;
+    for (EdgeModel *model = copies; done && model <= &copies[TELLING]; model++)
+        if (model->count && workspace_is_gpu(spaces.device))
+            done = (model->items = UPLOAD(spaces.device, ModelPoint, model->items, model->count));
+    return done;
 }
 
 static bool read_template(Workspaces spaces, Workspace *scratch, Image picture, const Image *mask,
                           Shape *shape)
 {
+    if (GREATER(picture.width, picture.height) > MAX_TEMPLATE_SIDE)
+        return monitor_refuse(
+            workspace_monitor(scratch), SQLSTATE_LIMIT_EXCEEDED,
+            "A template may be 5792 pixels a side. Shrink it, and raise min_scale and max_scale.",
+            "the template has %u x %u pixels", picture.width, picture.height);
     shape->has_transparency = picture.has_transparency;
     /* The margin's mean tone could not carry between two planes. */
     picture.planes.has_fractions = false;
     Outline *shown = &shape->outlines[AS_SHOWN];
     size_t bytes = (size_t)picture.width * picture.height * plane_count(picture.planes);
     if (!(picture.pixels = UPLOAD(scratch, uint8_t, picture.pixels, bytes)) ||
-        (mask && !fill_transparent(scratch, mask, &picture)) || !remove_shadow(scratch, &picture) ||
+        (mask && !fill_transparent(scratch, mask, &picture)) ||
         !read_outline(spaces, scratch, &picture, mask, NULL, shown))
         return false;
     if (shown->on_host.count == 0)
@@ -190,13 +183,6 @@ static bool read_template(Workspaces spaces, Workspace *scratch, Image picture, 
 Shape *shape_prepare(Workspaces spaces, const Image *picture, const Image *mask)
 {
     Monitor *monitor = workspace_monitor(spaces.host);
-    if (GREATER(picture->width, picture->height) > MAX_TEMPLATE_SIDE) {
-        monitor_refuse(
-            monitor, SQLSTATE_LIMIT_EXCEEDED,
-            "A template may be 5792 pixels a side. Shrink it, and raise min_scale and max_scale.",
-            "the template has %u x %u pixels", picture->width, picture->height);
-        return NULL;
-    }
     Shape *shape = ALLOCATE_ZEROED(spaces.host, Shape, 1);
     Workspace *scratch = shape ? workspace_open(workspace_device(spaces.host), monitor) : NULL;
     bool done = scratch && read_template(spaces, scratch, *picture, mask, shape);

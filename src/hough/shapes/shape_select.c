@@ -12,10 +12,10 @@
  *   come in numbers, so the more have cleared this bar, the lower it is for the rest. It is also
  *   lower for a candidate with far more evidence than a likeness has.
  *
- * Candidates are taken best first, and each object claims the edges that it has found. Those that
- * follow are judged on the edges that are left. Parts may overlap and interlock, so their boxes
- * could not tell a second object from a second pose of the first. A claim has the direction of the
- * template's point, so one that strays across a seam takes nothing from the neighbour.
+ * Candidates are taken clearest first, and each object claims the edges that it has found. Those
+ * that follow are judged on the edges that are left. Parts may overlap and interlock, so their
+ * boxes could not tell a second object from a second pose of the first. A claim has the direction
+ * of the template's point, so one that strays across a seam takes nothing from the neighbour.
  *
  * A template whose contours run off its border may show edges that its neighbours share, as a
  * square of a chessboard does. Its objects claim only their own side of an edge. It may also show
@@ -32,9 +32,6 @@
 
 /* Even bars that are packed side by side have their middles farther apart than this. */
 #define SAME_PLACE_RADII 0.2F
-
-/* A part may lie mostly on something darker, but a negative has only stray edges the right way. */
-#define UNREVERSED_SHARE 0.05
 
 /* A chance likeness in a photograph is seldom more significant than this. */
 #define LOOKALIKE_SIGNIFICANCE 40
@@ -84,15 +81,20 @@ static EdgeModel weighed_model(const Outline *outline, const Candidate *candidat
     return (EdgeModel){model.items, LESSER(model.count, SAMPLE_SIZE)};
 }
 
-/* Edges weigh by how they face along any axis, and a little for noise. */
-static float score_of(EdgeModel model, const Support *found, Vec2f axis)
+/*
+ * Edges weigh by how they face along any axis, and a little for noise. A part's shadow, or the part
+ * turned about, may fit as well as the part, but is fainter or reversed. So a rank goes by
+ * contrast.
+ */
+static float score_of(EdgeModel model, const Support *found, Vec2f axis, bool is_rank)
 {
     float sum = 0;
     float most = 0;
     for (uint32_t i = 0; i < model.count; i++) {
         float facing = dot(axis, model.items[i].edge.normal);
         float weight = model.items[i].weight * (facing * facing + (1 - STRAIGHT_COSINE) / 2);
-        sum += weight * (float)abs(found[i].fit);
+        int times = is_rank ? found[i].contrast + (found[i].fit > 0) : 1;
+        sum += weight * (float)(abs(found[i].fit) * times);
         most += weight * INT8_MAX;
     }
     return sum / most;
@@ -102,7 +104,7 @@ static float score_of(EdgeModel model, const Support *found, Vec2f axis)
 static bool is_held_on_every_axis(EdgeModel model, const Support *found, float min_score)
 {
     for (int axis = 0; axis < DIRECTIONS / 2; axis++)
-        if (score_of(model, found, direction_of((float)axis / DIRECTIONS)) <
+        if (score_of(model, found, direction_of((float)axis / DIRECTIONS), false) <
             PASSING_SHARE * min_score)
             return false;
     return true;
@@ -166,7 +168,9 @@ static bool drop_claimed(const Selection *selection, EdgeModel model, Evidence *
             Spot spot = evidence->spots[i];
             const Claim *claim =
                 claim_at(selection, level, spot.x << own >> level, spot.y << own >> level);
-            if (claim->directions >> spot.direction & 1 &&
+            /* A reversed edge also gives way to an object that has it the right way round. */
+            uint32_t actual = spot.direction ^ (evidence->found[i].fit < 0) * DIRECTIONS / 2;
+            if (claim->directions & (1U << spot.direction | 1U << actual) &&
                 !is_sliver(selection->outline, &model.items[i]))
                 evidence->found[i].fit = 0;
         }
@@ -241,15 +245,18 @@ static double judge(Selection *selection, EdgeModel model, Evidence left)
 {
     float min_score = selection->search->min_score;
     if (!drop_claimed(selection, model, &left) ||
-        score_of(model, left.found, vec2f(0, 0)) < min_score)
+        score_of(model, left.found, vec2f(0, 0), false) < min_score)
         return 0;
     Verdict verdict = {0};
     for (Counted counted = 0; counted < COUNTINGS; counted++)
         weigh_edges(selection->search, model, &left, counted, &verdict);
-    /* Chance is held against it in full, up to two lookalikes' evidence or two clear objects. */
+    /*
+     * Chance is held against it in full, up to two lookalikes' evidence or two clear objects. A
+     * part may lie mostly on something darker, but a negative has only stray edges the right way.
+     */
     double lookalikes = verdict.significance / LOOKALIKE_SIGNIFICANCE;
     if (!is_meaningful(verdict.significance) ||
-        verdict.shares[SAME_CONTRAST] < UNREVERSED_SHARE * verdict.shares[EITHER_CONTRAST] ||
+        verdict.shares[SAME_CONTRAST] < 2 * STRAY_SHARE * verdict.shares[EITHER_CONTRAST] ||
         verdict.margin * fmax(fmax(lookalikes, selection->clear) / 2, 1) < 1 ||
         (lookalikes < 1 && !is_held_on_every_axis(model, left.found, min_score)))
         return 0;
@@ -258,7 +265,7 @@ static double judge(Selection *selection, EdgeModel model, Evidence left)
 }
 
 bool select_objects(Workspace *host, const Outline *outline, const ShapeSearch *search,
-                    Evidence *evidence, uint32_t count, uint32_t most, Objects *objects)
+                    Evidence *evidence, uint32_t count, Objects *objects)
 {
     Selection selection = {.outline = outline, .search = search};
     Evidence **ranked = ALLOCATE(host, Evidence *, count);
@@ -268,21 +275,20 @@ bool select_objects(Workspace *host, const Outline *outline, const ShapeSearch *
     for (uint32_t i = 0; i < count; i++) {
         ranked[i] = &evidence[i];
         evidence[i].candidate.score = score_of(weighed_model(outline, &evidence[i].candidate),
-                                               evidence[i].found, vec2f(0, 0));
+                                               evidence[i].found, vec2f(0, 0), true);
     }
     if (!sort_items(host, ranked, count, sizeof(Evidence *), best_first))
         return false;
-    for (uint32_t i = 0; i < count && (!most || objects->found.count < most); i++) {
-        if (!is_running(host))
-            return false;
+    for (uint32_t i = 0; i < count && is_running(host); i++) {
         EdgeModel model = weighed_model(outline, &ranked[i]->candidate);
         double significance = judge(&selection, model, *ranked[i]);
         if (significance == 0)
             continue;
         if (!claim_edges(host, &selection, model, ranked[i]))
             return false;
+        ranked[i]->candidate.score = score_of(model, ranked[i]->found, vec2f(0, 0), false);
         objects->found.items[objects->found.count++] = ranked[i]->candidate;
         objects->significance = hypot(objects->significance, significance);
     }
-    return true;
+    return is_running(host);
 }

@@ -203,10 +203,9 @@ static uint32_t choose_rotations(FastVote *vote, Slice *slices)
     int32_t first = (int32_t)floor(query->min_angle) - (range < PAIR_DEGREES - 4);
     int32_t count = LESSER((int32_t)range + 4, PAIR_DEGREES);
     double votes[PAIR_DEGREES + 2 * (BACKGROUND_CELLS + 1)];
+    int32_t start = first - (BACKGROUND_CELLS + 1) + 2 * PAIR_DEGREES;
     for (int32_t i = 0; i < (int32_t)COUNT_OF(votes); i++)
-        votes[i] =
-            (double)vote
-                ->rotations[(first + i - (BACKGROUND_CELLS + 1) + 2 * PAIR_DEGREES) % PAIR_DEGREES];
+        votes[i] = (double)vote->rotations[(start + i) % PAIR_DEGREES];
     Peak peaks[PAIR_DEGREES];
     double apart = FLANK_PIXELS / (vote->transform->radius * query->max_scale) * PAIR_DEGREES /
                    RADIANS_PER_TURN;
@@ -279,7 +278,7 @@ static bool vote_for_scales(FastVote *vote, const Slice *rotations, uint32_t cou
     size_t cell_count = (size_t)count * join.slice_cells;
     join.cells = ALLOCATE_ZEROED(device, uint32_t, cell_count * join_replicas(device, STAGE_SCALE));
     if (!join.slices || !join.cells || !check_comparisons(vote, rotations, count) ||
-        !join_run(device, &join, STAGE_SCALE, query->schedule))
+        !join_run(device, join, STAGE_SCALE))
         return false;
     uint32_t *cells =
         DOWNLOAD(device, vote->transform->spaces.host, uint32_t, join.cells, cell_count);
@@ -293,56 +292,46 @@ static bool vote_for_scales(FastVote *vote, const Slice *rotations, uint32_t cou
 
 static bool cast_positions(Workspace *device, const SliceStack *stack, void *context)
 {
-    const FastVote *vote = context;
-    Join join = vote->join;
+    Join join = *(const Join *)context;
     join.slices = stack->slices + stack->first;
     join.slice_count = stack->count;
     join.slice_cells = (uint32_t)plane_cells(stack->plane);
     join.plane = stack->plane;
     join.cells = stack->cells;
     join.votes = &stack->totals->votes;
-    return join_run(device, &join, STAGE_POSITION, vote->query->schedule);
-}
-
-static bool vote_in_stages(FastVote *vote)
-{
-    const ShapeQuery *query = vote->query;
-    Workspace *device = vote->transform->spaces.device;
-    Slice rotations[MAX_ROTATIONS];
-    Slice slices[MAX_ROTATIONS * MAX_SCALES];
-    if (!join_run(device, &vote->join, STAGE_ROTATION, query->schedule) ||
-        !workspace_copy(device, vote->rotations, vote->join.rotations, sizeof vote->rotations))
-        return false;
-    uint32_t rotation_count = choose_rotations(vote, rotations);
-    SliceSearch search = {slices, .replicas = join_replicas(device, STAGE_POSITION),
-                          (float)vote->min_share, cast_positions, vote};
-    double scale = (query->min_scale + query->max_scale) / 2;
-    if ((query->max_scale - query->min_scale) * vote->transform->radius <= SLICE_PIXELS)
-        for (; search.count < rotation_count; search.count++)
-            slices[search.count] = slice_at(rotations[search.count].angle * DEGREES_PER_TURN, scale,
-                                            expected_at(vote, scale));
-    else if (rotation_count &&
-             !vote_for_scales(vote, rotations, rotation_count, slices, &search.count))
-        return false;
-    return check_comparisons(vote, slices, search.count) &&
-           workspace_copy(device, &vote->transform->poses->votes, vote->join.votes,
-                          sizeof(int64_t)) &&
-           search_slices(vote->transform, &search);
+    return join_run(device, join, STAGE_POSITION);
 }
 
 bool vote_fast(const Transform *transform)
 {
+    const ShapeQuery *query = transform->query;
     Workspace *device = transform->spaces.device;
     Detections *poses = transform->poses;
-    double score = transform->query->min_score;
-    FastVote vote = {transform, transform->query,
-                     .min_share =
-                         fmax(SHARE_OF_SQUARED_SCORE * score * score, MIN_SHARE * MIN_SHARE)};
+    double share = SHARE_OF_SQUARED_SCORE * query->min_score * query->min_score;
+    FastVote vote = {transform, query, .min_share = fmax(share, MIN_SHARE * MIN_SHARE)};
     Join *join = &vote.join;
+    join->schedule = query->schedule;
     join->rotations = ALLOCATE_ZEROED(device, int64_t, PAIR_DEGREES);
     join->votes = ALLOCATE_ZEROED(device, int64_t, 1);
     if (!join->rotations || !join->votes || !pair_shape(&vote) ||
-        !pair_scene(&vote, transform->scene) || !vote_in_stages(&vote))
+        !pair_scene(&vote, transform->scene) || !join_run(device, *join, STAGE_ROTATION) ||
+        !workspace_copy(device, vote.rotations, join->rotations, sizeof vote.rotations))
+        return false;
+    Slice rotations[MAX_ROTATIONS];
+    Slice slices[MAX_ROTATIONS * MAX_SCALES];
+    uint32_t count = choose_rotations(&vote, rotations);
+    SliceSearch search = {slices, .replicas = join_replicas(device, STAGE_POSITION),
+                          (float)vote.min_share, cast_positions, join};
+    double scale = (query->min_scale + query->max_scale) / 2;
+    if ((query->max_scale - query->min_scale) * transform->radius <= SLICE_PIXELS)
+        for (; search.count < count; search.count++)
+            slices[search.count] = slice_at(rotations[search.count].angle * DEGREES_PER_TURN, scale,
+                                            expected_at(&vote, scale));
+    else if (count && !vote_for_scales(&vote, rotations, count, slices, &search.count))
+        return false;
+    if (!check_comparisons(&vote, slices, search.count) ||
+        !workspace_copy(device, &poses->votes, join->votes, sizeof(int64_t)) ||
+        !search_slices(transform, &search))
         return false;
     if (vote.dropped_peaks && !poses->notice.message[0]) {
         poses->notice = error_make(SQLSTATE_SUCCESS,

@@ -54,27 +54,25 @@ uint32_t join_replicas(const Workspace *device, Stage stage)
     return stage == STAGE_SCALE ? 32 : workspace_is_gpu(device) ? 2 : 1;
 }
 
-bool join_run(Workspace *device, const Join *join, Stage stage, Schedule schedule)
+bool join_run(Workspace *device, Join join, Stage stage)
 {
     /* On a GPU, balancing is faster or little slower in the first two stages, but not the third. */
-    if (schedule == SCHEDULE_AUTO)
-        schedule = workspace_is_gpu(device) && stage != STAGE_POSITION ? SCHEDULE_BALANCED
-                                                                       : SCHEDULE_OCCUPANCY;
-    Join whole = *join;
-    whole.stage = stage;
-    whole.schedule = schedule;
-    whole.replicas = join_replicas(device, stage);
-    if (schedule == SCHEDULE_BALANCED) {
-        size_t groups = join_groups(join, stage);
-        whole.group_ends = ALLOCATE(device, int64_t, 2 * groups);
-        if (!whole.group_ends || !RUN_PASS(device, count_group, &whole, groups) ||
-            !workspace_accumulate_pairs(device, whole.group_ends, groups))
+    if (join.schedule == SCHEDULE_AUTO)
+        join.schedule = workspace_is_gpu(device) && stage != STAGE_POSITION ? SCHEDULE_BALANCED
+                                                                            : SCHEDULE_OCCUPANCY;
+    join.stage = stage;
+    join.replicas = join_replicas(device, stage);
+    if (join.schedule == SCHEDULE_BALANCED) {
+        size_t groups = join_groups(&join, stage);
+        join.group_ends = ALLOCATE(device, int64_t, 2 * groups);
+        if (!join.group_ends || !RUN_PASS(device, count_group, &join, groups) ||
+            !workspace_accumulate_pairs(device, join.group_ends, groups))
             return false;
     }
     bool done =
-        RUN_PASS(device, vote_in_join, &whole) &&
-        (stage == STAGE_ROTATION || whole.replicas == 1 ||
-         RUN_PASS(device, sum_replicas, &whole, (size_t)join->slice_count * join->slice_cells));
-    RELEASE(device, whole.group_ends);
+        RUN_PASS(device, vote_in_join, &join) &&
+        (stage == STAGE_ROTATION || join.replicas == 1 ||
+         RUN_PASS(device, sum_replicas, &join, (size_t)join.slice_count * join.slice_cells));
+    RELEASE(device, join.group_ends);
     return done;
 }

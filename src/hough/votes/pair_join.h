@@ -26,7 +26,7 @@ typedef enum Stage { STAGE_ROTATION, STAGE_SCALE, STAGE_POSITION } Stage;
 
 /* All that it points to is on the device. */
 typedef struct Join {
-    Stage stage; /* join_run sets this, the schedule and the replicas */
+    Stage stage; /* join_run sets this and the replicas, and settles a schedule of auto */
     Schedule schedule;
     PairList shape;
     PairList scene;
@@ -49,7 +49,7 @@ typedef struct Join {
 } Join;
 
 /* Adds a stage's votes to the join's accumulators, which have to be zero. */
-bool join_run(Workspace *device, const Join *join, Stage stage, Schedule schedule);
+bool join_run(Workspace *device, Join join, Stage stage);
 uint32_t join_replicas(const Workspace *device, Stage stage);
 
 /* Each of a run of outer pairs is compared with each of a run of inner ones. */
@@ -98,12 +98,12 @@ PORTABLE uint32_t rotation_of_probe(const Slice *slices, uint32_t probe)
 
 PORTABLE PairGroup group_of_key(const Join *join, uint32_t probe, uint32_t key)
 {
-    uint32_t slice = probe / HEADING_SHIFTS;
     uint32_t rotation = rotation_of_probe(join->slices, probe);
     const uint32_t *outer = join->shape.starts + key;
     const uint32_t *inner =
         join->scene.starts + (key - key % PAIR_DEGREES) + (key + rotation) % PAIR_DEGREES;
-    PairGroup group = {slice, *outer, outer[1] - *outer, *inner, inner[1] - *inner};
+    PairGroup group = {probe / HEADING_SHIFTS, *outer, outer[1] - *outer, *inner,
+                       inner[1] - *inner};
     return group;
 }
 
