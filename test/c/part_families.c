@@ -22,7 +22,7 @@ static const Family FAMILIES[] = {{"packed", make_packed, 0.01},
                                   {"in clutter of any tone", make_camouflaged, 0.06},
                                   {"a piece of a printed page", make_printed, 0.25},
                                   {"with shadows", make_shadowed, 0.02},
-                                  {"two tones and a shadow", make_two_toned, 0.3}};
+                                  {"two tones and a shadow", make_two_toned, 0.17}};
 
 static Device *gpu;
 static bool devices_differ;

@@ -47,8 +47,11 @@ static float tone_beside(const GradientField *field, const EdgePoint *edge, floa
     return fmaxf(side * near, side * far);
 }
 
-/* Paints the shadow out and returns the mean strength of its edges, or 0 if there is none. */
-static float level_ground(const GradientField *field, Edges edges, Image *picture)
+/*
+ * Paints the shadow out and returns the mean strength of its edges, or 0 if there is none. `facing`
+ * is the sum of their normals.
+ */
+static float level_ground(const GradientField *field, Edges edges, Image *picture, Vec2f *facing)
 {
     Vec2f size = {(float)field->width, (float)field->height};
     float inwards = 0; /* positive if the middle is lighter than the ground */
@@ -67,16 +70,16 @@ static float level_ground(const GradientField *field, Edges edges, Image *pictur
     float count = 0;
     float tone = mean;
     float strength = 0;
-    Vec2f facing = {0, 0};
+    *facing = vec2f(0, 0);
     FOR_EACH_ITEM (edge, edges)
         if (tone_beside(field, edge, side) < mean &&
             sharpness_of(field, edge) < PASSING_SHARE * sharp) {
-            facing = moved(facing, 1, normal_of(edge));
+            *facing = moved(*facing, 1, normal_of(edge));
             tone += (tone_beside(field, edge, side) - tone) / ++count;
             strength += (float)edge->strength;
         }
     /* The two tones must differ by enough to make an edge. */
-    if (norm_of(facing) <= ONE_SIDED * count + STRAY_SHARE * (float)edges.count ||
+    if (norm_of(*facing) <= ONE_SIDED * count + STRAY_SHARE * (float)edges.count ||
         mean - tone < FAINT_SHARE * strength / count / GRADIENT_UNIT)
         return 0;
     /* Beside a soft edge the tone has not yet settled, so the new one is a little further on. */
@@ -103,19 +106,24 @@ bool build_without_shadow(Workspace *scratch, Image *picture, uint32_t levels, P
     bool done = pyramid_build(scratch, picture, 0, levels, SMOOTH, pyramid);
     const Pyramid shown = *pyramid;
     Edges edges = {0};
+    Vec2f facing;
     float soft = 0;
     uint32_t level = 0;
     /* A shadow that is too soft to have an edge on one level has one on a coarser. */
     while (done && level + 2 < GREATER(levels, 3) &&
            (done = edges_find(scratch, &shown.fields[level], &edges)) &&
-           (soft = level_ground(&shown.fields[level], edges, picture)) == 0)
+           (soft = level_ground(&shown.fields[level], edges, picture, &facing)) == 0)
         level++;
     if (soft == 0 || !(done = pyramid_build(scratch, picture, 0, levels, SMOOTH, pyramid)))
         return done;
-    /* Between the same tones, a sharper edge is a stronger one. */
+    /*
+     * Between the same tones, a sharper edge is a stronger one. It needs half the strength of the
+     * shadow's if it faces the lamp, as those never do, and half as much again if it faces away.
+     */
+    facing = scaled(facing, 1 / (2 * norm_of(facing)));
     Edges lost = {edges.items, 0};
     FOR_EACH_ITEM (edge, edges)
-        if ((float)edge->strength > soft / PASSING_SHARE &&
+        if (RIVAL_SHARE * (float)edge->strength > soft * (1 + dot(facing, normal_of(edge))) &&
             slope_beside(&pyramid->fields[level], edge, 0) <
                 FAINT_SHARE / 2 * slope_beside(&shown.fields[level], edge, 0))
             lost.items[lost.count++] = *edge;
