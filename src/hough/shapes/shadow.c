@@ -78,9 +78,9 @@ static float level_ground(const GradientField *field, Edges edges, Image *pictur
             tone += (tone_beside(field, edge, side) - tone) / ++count;
             strength += (float)edge->strength;
         }
-    /* The two tones must differ by enough to make an edge. */
+    /* A blurred edge of the part itself would reach its tone within one more pixel. */
     if (norm_of(*facing) <= ONE_SIDED * count + STRAY_SHARE * (float)edges.count ||
-        mean - tone < FAINT_SHARE * strength / count / GRADIENT_UNIT)
+        mean - tone < strength / count / GRADIENT_UNIT)
         return 0;
     /* Beside a soft edge the tone has not yet settled, so the new one is a little further on. */
     float ground = tone + FAINT_SHARE * (mean - tone);
@@ -106,7 +106,7 @@ bool build_without_shadow(Workspace *scratch, Image *picture, uint32_t levels, P
     bool done = pyramid_build(scratch, picture, 0, levels, SMOOTH, pyramid);
     const Pyramid shown = *pyramid;
     Edges edges = {0};
-    Vec2f facing;
+    Vec2f facing = {0, 0};
     float soft = 0;
     uint32_t level = 0;
     /* A shadow that is too soft to have an edge on one level has one on a coarser. */
