@@ -96,8 +96,10 @@ static bool read_outline(Workspaces spaces, Workspace *scratch, const Image *pic
     int32_t margin = (int32_t)side / COARSE_RADIUS + BLUR_PIXELS;
     Image padded;
     Pyramid pyramid;
+    /* A tight crop has no room for a shadow. */
     if (!pad_template(scratch, picture, margin, background, &padded) ||
-        !build_without_shadow(scratch, &padded, levels, &pyramid))
+        !(background ? pyramid_build(scratch, &padded, 0, levels, SMOOTH, &pyramid)
+                     : build_without_shadow(scratch, &padded, levels, &pyramid)))
         return false;
     pyramid_set_floors(&pyramid, picture, SMOOTH);
     EdgeModels *models = &outline->on_host;
