@@ -43,11 +43,10 @@ static bool list_edges(Workspace *host, const EdgeModels *models, uint32_t level
     *edges = (Edges){ALLOCATE(host, EdgePoint, model.count), model.count};
     if (!edges->items)
         return false;
-    float size = 1 / (float)(1U << level);
     for (uint32_t i = 0; i < model.count; i++) {
         Edgel point = model.items[i].edge;
         edges->items[i] =
-            (EdgePoint){scaled(point.place, size),
+            (EdgePoint){scaled(point.place, 1 / (float)(1U << level)),
                         bearing_of(sign * point.normal.x, sign * point.normal.y), GRADIENT_UNIT};
     }
     return SORT(host, *edges, by_bearing);

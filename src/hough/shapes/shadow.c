@@ -51,7 +51,8 @@ static float tone_beside(const GradientField *field, const EdgePoint *edge, floa
  * Paints the shadow out and returns the mean strength of its edges, or 0 if there is none. `facing`
  * is the sum of their normals.
  */
-static float level_ground(const GradientField *field, Edges edges, Image *picture, Vec2f *facing)
+static float level_ground(const GradientField *field, Edges edges, int32_t margin, Image *picture,
+                          Vec2f *facing)
 {
     Vec2f size = {(float)field->width, (float)field->height};
     float inwards = 0; /* positive if the middle is lighter than the ground */
@@ -71,8 +72,11 @@ static float level_ground(const GradientField *field, Edges edges, Image *pictur
     float tone = mean;
     float strength = 0;
     *facing = vec2f(0, 0);
+    /* The margin only repeats the border, so its streaks are no evidence. */
     FOR_EACH_ITEM (edge, edges)
-        if (tone_beside(field, edge, side) < mean &&
+        if (fminf(fminf(edge->place.x, size.x - edge->place.x),
+                  fminf(edge->place.y, size.y - edge->place.y)) > (float)margin + 1 &&
+            tone_beside(field, edge, side) < mean &&
             sharpness_of(field, edge) < PASSING_SHARE * sharp) {
             *facing = moved(*facing, 1, normal_of(edge));
             tone += (tone_beside(field, edge, side) - tone) / ++count;
@@ -101,7 +105,8 @@ static void put_back(const GradientField *shown, Edges edges, float size, Gradie
             }
 }
 
-bool build_without_shadow(Workspace *scratch, Image *picture, uint32_t levels, Pyramid *pyramid)
+bool build_without_shadow(Workspace *scratch, Image *picture, int32_t margin, uint32_t levels,
+                          Pyramid *pyramid)
 {
     bool done = pyramid_build(scratch, picture, 0, levels, SMOOTH, pyramid);
     const Pyramid shown = *pyramid;
@@ -112,7 +117,8 @@ bool build_without_shadow(Workspace *scratch, Image *picture, uint32_t levels, P
     /* A shadow that is too soft to have an edge on one level has one on a coarser. */
     while (done && level + 2 < GREATER(levels, 3) &&
            (done = edges_find(scratch, &shown.fields[level], &edges)) &&
-           (soft = level_ground(&shown.fields[level], edges, picture, &facing)) == 0)
+           (soft = level_ground(&shown.fields[level], edges, margin >> level, picture, &facing)) ==
+               0)
         level++;
     if (soft == 0 || !(done = pyramid_build(scratch, picture, 0, levels, SMOOTH, pyramid)))
         return done;

@@ -177,7 +177,8 @@ typedef struct TemplateLevel {
 bool trace_model(Workspace *scratch, Workspace *lasting, TemplateLevel *level, EdgeModel *model);
 
 /* Builds a template's pyramid. It changes the picture's grey, if that shows a shadow. */
-bool build_without_shadow(Workspace *scratch, Image *picture, uint32_t levels, Pyramid *pyramid);
+bool build_without_shadow(Workspace *scratch, Image *picture, int32_t margin, uint32_t levels,
+                          Pyramid *pyramid);
 
 /* Fills in the telling points and `pivot`, from the template's own pyramid and the origin's place
  * in it. */

@@ -99,7 +99,7 @@ static bool read_outline(Workspaces spaces, Workspace *scratch, const Image *pic
     /* A tight crop has no room for a shadow. */
     if (!pad_template(scratch, picture, margin, background, &padded) ||
         !(background ? pyramid_build(scratch, &padded, 0, levels, SMOOTH, &pyramid)
-                     : build_without_shadow(scratch, &padded, levels, &pyramid)))
+                     : build_without_shadow(scratch, &padded, margin, levels, &pyramid)))
         return false;
     pyramid_set_floors(&pyramid, picture, SMOOTH);
     EdgeModels *models = &outline->on_host;
