@@ -21,7 +21,7 @@ static const Family FAMILIES[] = {{"packed", make_packed, 0.01},
                                   {"partly hidden", make_partly_hidden, 0.07},
                                   {"in clutter of any tone", make_camouflaged, 0.06},
                                   {"a piece of a printed page", make_printed, 0.25},
-                                  {"with shadows", make_shadowed, 0.02},
+                                  {"with shadows", make_shadowed, 0.01},
                                   {"two tones and a shadow", make_two_toned, 0.17}};
 
 static Device *gpu;

@@ -319,8 +319,9 @@ static void check_accumulators(const Recipe *recipe)
         for (size_t i = 0; i < (gpu ? 4 : 2); i++) {
             Workspaces spaces = open_site(ways[i].on_gpu);
             Join join = make_join(spaces, &scene, rules, stage);
-            bool same = join_run(spaces.device, &join, stage, ways[i].schedule) &&
-                        has_votes(spaces, &join, stage, expected);
+            join.schedule = ways[i].schedule;
+            bool same =
+                join_run(spaces.device, join, stage) && has_votes(spaces, &join, stage, expected);
             report(names[stage], ways[i].name, same ? NULL : "other");
             close_site(spaces);
         }
