@@ -184,6 +184,7 @@ PORTABLE bool draw_trial(const Trials *trials, uint32_t number, Trial *trial)
     }
     trial->curve = curve;
     for (uint32_t i = 0; i < trials->anchors; i++)
+        /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): there are two anchors or three */
         if (!faces(&curve, &marks[trial->anchors[i]]))
             return false;
     judge_trial(trials, trial);

@@ -27,7 +27,7 @@ typedef struct Proposer {
 /* The device names only its best trials, and the host repeats them. */
 static bool add_trial(const Proposer *proposer, const Trials *trials, uint32_t number)
 {
-    Trial trial;
+    Trial trial = {0};
     if (!draw_trial(trials, number, &trial))
         return true;
     Seed seed = {{trial.curve, trial.width, -2 * trial.span, 2 * trial.span},
